@@ -1,0 +1,44 @@
+from collections.abc import Sequence
+from typing import Self
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from transformers.activations import ACT2FN
+
+from knoblab_generation.engine.hardware import has_fast_bf16
+
+# Activations that oneDNN applies while the product is still in registers: its name for each, and the variant.
+FUSED = {None: ("none", ""), "relu": ("relu", ""), "gelu": ("gelu", "none"), "gelu_new": ("gelu", "tanh")}
+
+
+class Linear:
+    """A matrix product and its activation. On x86 the weights are packed once, in the order that the kernel reads."""
+
+    def __init__(self, weight: Tensor, bias: Tensor | None = None, activation: str | None = None) -> None:
+        self.packed = (
+            weight.is_cpu
+            and activation in FUSED
+            and torch.backends.mkldnn.is_available()
+            and torch.backends.cpu.get_cpu_capability() in {"AVX2", "AVX512"}
+            and (weight.dtype == torch.float32 or has_fast_bf16(weight.device))
+        )
+        self.weight = torch.ops.mkldnn._reorder_linear_weight(weight, 256) if self.packed else weight
+        self.bias = bias
+        self.activation = activation
+
+    @classmethod
+    def join(cls, layers: Sequence[nn.Linear], activation: str | None = None) -> Self:
+        """One product whose output is those of `layers`, side by side."""
+        biases = [layer.bias for layer in layers if layer.bias is not None]
+        return cls(torch.cat([layer.weight for layer in layers]), torch.cat(biases) if biases else None, activation)
+
+    def __call__(self, x: Tensor) -> Tensor:
+        y: Tensor
+        if self.packed:
+            name, variant = FUSED[self.activation]
+            y = torch.ops.mkldnn._linear_pointwise(x, self.weight, self.bias, name, [], variant)
+        else:
+            y = functional.linear(x, self.weight, self.bias)
+            y = ACT2FN[self.activation](y) if self.activation else y
+        return y

@@ -1,0 +1,60 @@
+"""What a user can set about generation."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Discriminator, Field, Tag, model_validator
+
+from knoblab_core.schema import Schema
+
+Precision = Literal["auto", "fp32", "bf16"]
+Factor = Annotated[float, Field(ge=0, le=1e6)]
+Segments = dict[str, str | list[str]]  # a context: each segment is a text or a list of turns
+
+PROMPT = "prompt"  # the segment that a template's own words form
+CONTROL = "control"  # the segment that a control code forms
+
+
+class Ramp(Schema):
+    """A weight that moves by `slope` with each generated token."""
+
+    start: Factor = 0
+    slope: float
+    min: Factor = 0
+    max: Factor = 1e6
+
+    @model_validator(mode="after")
+    def _start_within_bounds(self) -> Self:
+        if not self.min <= self.start <= self.max:
+            raise ValueError("start must lie between min and max")
+        return self
+
+
+Weight = Annotated[
+    Annotated[Factor, Tag("<constant>")] | Annotated[Ramp, Tag("<ramp>")],
+    Discriminator(lambda value: "<ramp>" if isinstance(value, dict | Ramp) else "<constant>"),
+]
+
+
+def weight_at(weight: Weight, step: int) -> float:
+    if isinstance(weight, Ramp):
+        return min(max(weight.start + weight.slope * step, weight.min), weight.max)
+    return weight
+
+
+class Decoding(Schema):
+    top_p: float = Field(0.9, gt=0, le=1)
+    temperature: float = Field(0.7, ge=0, le=100)
+    max_new_tokens: int = Field(40, ge=1, le=1000)
+
+
+class Training(Schema):
+    """The defaults are the paper's."""
+
+    batch_size: int = Field(5, ge=1, le=1024)
+    accumulation: int = Field(4, ge=1, le=1024)
+    learning_rate: float = Field(6.25e-5, gt=0, le=1)
+    epochs: int = Field(10, ge=1, le=1000)
+    patience: int = Field(1, ge=1)
+    max_steps: int | None = Field(None, ge=1)
+    max_minutes: float | None = Field(None, gt=0)
+    seed: int = Field(0, ge=0, lt=2**32)
