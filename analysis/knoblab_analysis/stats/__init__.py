@@ -1,0 +1,1 @@
+"""Statistics on arrays. Anything undefined is NaN, never 0."""

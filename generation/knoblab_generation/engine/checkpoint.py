@@ -1,16 +1,16 @@
 """Where a model's files are, and which version of them. Nothing here imports torch."""
 
 import hashlib
+import re
 from dataclasses import dataclass
 from pathlib import Path
-
-from huggingface_hub import hf_hub_download
 
 from knoblab_core.errors import UserError
 from knoblab_core.schema import Schema
 from knoblab_generation.engine.layout import Slots
 
 RECORD_FILE = "knoblab.json"
+FOLDER_NAME = re.compile(r"\w[\w.-]{0,95}", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -32,10 +32,17 @@ def is_folder(name: str) -> bool:
     return Path(name).is_absolute()
 
 
+def locate(name: str, models: Path) -> str:
+    """A bare name means the folder of that name in `models`, where there is one."""
+    return str(models / name) if FOLDER_NAME.fullmatch(name) and (models / name).is_dir() else name
+
+
 def pin(name: str, revision: str | None = None) -> Source:
     """Resolve a model's name to one fixed version."""
     if is_folder(name):
         return Source(name, _hash_folder(Path(name)))
+    from huggingface_hub import hf_hub_download
+
     try:
         return Source(name, Path(hf_hub_download(name, "config.json", revision=revision)).parent.name)
     except (OSError, ValueError) as error:

@@ -3,13 +3,25 @@ import platform
 
 import torch
 
+from knoblab_core.errors import UserError
 from knoblab_generation.engine.settings import Precision
 
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16}
 
 
-def best_device() -> torch.device:
-    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+def best_device(name: str = "auto") -> torch.device:
+    if name == "auto":
+        return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+    try:
+        return torch.zeros(1, device=name).device
+    except (RuntimeError, AssertionError) as error:  # torch asserts that it was built with CUDA
+        raise UserError(f"Cannot use the device '{name}': {str(error).splitlines()[0]}") from None
+
+
+def describe(device: torch.device) -> str:
+    if device.type == "cuda":
+        return f"{device} ({torch.cuda.get_device_name(device)})"
+    return f"cpu ({torch.get_num_threads()} threads)" if device.type == "cpu" else str(device)
 
 
 def has_fast_bf16(device: torch.device) -> bool:

@@ -42,3 +42,12 @@ class Linear:
             y = functional.linear(x, self.weight, self.bias)
             y = ACT2FN[self.activation](y) if self.activation else y
         return y
+
+
+def pack_linears(model: nn.Module) -> nn.Module:
+    """Make a transformers model's matrix products ours, for inference."""
+    for layer in model.requires_grad_(False).modules():
+        if type(layer) is nn.Linear:
+            layer.forward = Linear(layer.weight, layer.bias)  # type: ignore[method-assign, assignment]
+            layer.weight = nn.Parameter(layer.weight.new_empty(0), requires_grad=False)
+    return model

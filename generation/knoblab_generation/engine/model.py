@@ -1,7 +1,10 @@
 """A loaded model: text in, text out."""
 
+import hashlib
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, TypeVar
 
 import torch
@@ -18,10 +21,12 @@ from knoblab_generation.engine.hardware import DTYPES, best_device, keep_freed_m
 from knoblab_generation.engine.knobs import Knobs
 from knoblab_generation.engine.layout import DEFAULT_TEMPLATE, Layout, Template, Tokens, tokenize
 from knoblab_generation.engine.sequences import chunks
-from knoblab_generation.engine.settings import Decoding
+from knoblab_generation.engine.settings import Decoding, Segments
 
 BATCH_BYTES = 1 << 30  # for a batch's keys and values
 FORCED_TOKENS = 1024  # at a time: each has a row of logits
+
+PROBE: Segments = {"history": ["Do you like tea?"], "knowledge": "Tea comes from China."}
 
 Work = TypeVar("Work", Draw, Forced)
 
@@ -46,13 +51,15 @@ def load_pretrained(source: Source, dtype: torch.dtype) -> tuple[Any, Any]:
 @dataclass(frozen=True)
 class Generated:
     text: str
+    input_truncated: bool
     cut_off: bool  # it reached max_new_tokens
 
 
 class Model:
     def __init__(self, source: Source, precision: str, device: torch.device | None = None) -> None:
         pretrained, self.tokenizer = load_pretrained(source, DTYPES[precision])
-        self.source = source
+        self.source, self.precision = source, precision
+        self.codes: dict[str, torch.Tensor] = {}
         self.family: str = pretrained.config.model_type
         self.record = training_record(source.name)
         pretrained.requires_grad_(False).to(device or best_device(), DTYPES[precision])
@@ -74,9 +81,26 @@ class Model:
         for places, some_inputs, some in _batches(inputs, draws, sizes, BATCH_BYTES // token_bytes):
             written.update(zip(places, decode(network, some_inputs, systems, some, decoding), strict=True))
         return [
-            Generated(self.tokenizer.decode(ids, skip_special_tokens=True).strip(), len(ids) == decoding.max_new_tokens)
-            for _, ids in sorted(written.items())
+            Generated(
+                self.tokenizer.decode(ids, skip_special_tokens=True).strip(),
+                inputs[draws[place].context].truncated,
+                len(ids) == decoding.max_new_tokens,
+            )
+            for place, ids in sorted(written.items())
         ]
+
+    @cached_property
+    def vocabulary_hash(self) -> str:
+        """Equal for models that split text alike, whatever special tokens were added to them."""
+        pieces = self.tokenizer.get_vocab().keys() - self.tokenizer.get_added_vocab().keys()
+        return hashlib.sha256(json.dumps(sorted(pieces)).encode()).hexdigest()
+
+    @cached_property
+    def only_repeats(self) -> bool:
+        """Whether it answers a prompt by saying it again, as a model does that has only learnt to mend text."""
+        tokens = self.layout().encode(self.tokenizer, PROBE)
+        (reply,) = self.generate([tokens], [Knobs()], [Draw(0, 0, 0)], Decoding(temperature=0, max_new_tokens=5))
+        return len(reply.text.split()) > 2 and reply.text in DEFAULT_TEMPLATE
 
     def surprisal(
         self, inputs: Sequence[Tokens], systems: Sequence[Knobs], texts: Sequence[tuple[int, int, str]]

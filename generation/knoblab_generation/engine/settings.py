@@ -50,11 +50,11 @@ class Decoding(Schema):
 class Training(Schema):
     """The defaults are the paper's."""
 
-    batch_size: int = Field(5, ge=1, le=1024)
-    accumulation: int = Field(4, ge=1, le=1024)
-    learning_rate: float = Field(6.25e-5, gt=0, le=1)
-    epochs: int = Field(10, ge=1, le=1000)
-    patience: int = Field(1, ge=1)
-    max_steps: int | None = Field(None, ge=1)
-    max_minutes: float | None = Field(None, gt=0)
-    seed: int = Field(0, ge=0, lt=2**32)
+    batch_size: int = Field(5, ge=1, le=1024, description="examples in a batch")
+    accumulation: int = Field(4, ge=1, le=1024, description="batches in a step")
+    learning_rate: float = Field(6.25e-5, gt=0, le=1, description="at the start; it falls to 0")
+    epochs: int = Field(10, ge=1, le=1000, description="at most")
+    patience: int = Field(1, ge=1, description="epochs without a better validation perplexity before it stops")
+    max_steps: int | None = Field(None, ge=1, description="stop after this many steps")
+    max_minutes: float | None = Field(None, gt=0, description="stop after this long")
+    seed: int = Field(0, ge=0, lt=2**32, description="of the order of examples, and of dropout")

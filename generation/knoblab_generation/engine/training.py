@@ -22,7 +22,7 @@ from transformers import (
 )
 
 from knoblab_generation.engine.checkpoint import RECORD_FILE, Source, TrainingRecord
-from knoblab_generation.engine.hardware import best_device, has_fast_bf16, keep_freed_memory
+from knoblab_generation.engine.hardware import has_fast_bf16, keep_freed_memory
 from knoblab_generation.engine.layout import Slots, tokenize
 from knoblab_generation.engine.model import load_pretrained
 from knoblab_generation.engine.settings import Segments, Training
@@ -42,6 +42,7 @@ def finetune(
     settings: Training,
     work: Path,
     out: Path,
+    device: torch.device,
     progress: Progress,
 ) -> TrainingRecord:
     """Train, or resume from the checkpoints in `work`. `out` appears only once the model is whole."""
@@ -51,7 +52,7 @@ def finetune(
     layout = _add_markers(model, tokenizer)
     trainer = Trainer(
         model,
-        _arguments(settings, len(train), work),
+        _arguments(settings, len(train), work, device),
         data_collator=DataCollatorForSeq2Seq(tokenizer, model, pad_to_multiple_of=8),
         train_dataset=_features(train, layout, tokenizer),
         eval_dataset=_features(valid, layout, tokenizer),
@@ -96,8 +97,7 @@ def _features(examples: Sequence[Example], layout: Slots, tokenizer: Any) -> lis
     return features
 
 
-def _arguments(settings: Training, examples: int, work: Path) -> TrainingArguments:
-    device = best_device()
+def _arguments(settings: Training, examples: int, work: Path, device: torch.device) -> TrainingArguments:
     steps = settings.epochs * math.ceil(examples / (settings.batch_size * settings.accumulation))
     return TrainingArguments(
         output_dir=str(work),

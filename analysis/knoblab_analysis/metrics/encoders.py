@@ -1,0 +1,23 @@
+"""Running a BERT-like model over texts, with hardly any padding."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from knoblab_generation.engine.layout import tokenize
+from knoblab_generation.engine.sequences import chunks
+
+TOKENS = 1024  # at a time
+
+
+def outputs(model: Any, tokenizer: Any, texts: list[str]) -> Iterator[tuple[str, int, Tensor]]:
+    """Each text, its length in tokens, and the model's first output for it."""
+    encoded = tokenize(tokenizer, texts, framed=True)["input_ids"] if texts else []
+    ids = [torch.tensor(each[:-1][: tokenizer.model_max_length - 1] + each[-1:]) for each in encoded]
+    for chunk in chunks([len(each) for each in ids], TOKENS):
+        batch = pad_sequence([ids[i] for i in chunk], True, tokenizer.pad_token_id).to(model.device)
+        for i, output in zip(chunk, model(batch, attention_mask=batch != tokenizer.pad_token_id)[0].cpu(), strict=True):
+            yield texts[i], len(ids[i]), output

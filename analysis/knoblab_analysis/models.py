@@ -1,0 +1,39 @@
+from django.db import models
+
+from knoblab_annotation.models import Study
+from knoblab_generation.models import Experiment, Response
+
+
+class Scoring(models.Model):
+    """One automatic metric in one experiment."""
+
+    experiment = models.ForeignKey(Experiment, models.CASCADE, related_name="scorings", db_index=False)
+    metric = models.CharField(max_length=40)
+    position = models.IntegerField()
+    settings = models.TextField()  # in words, for the report; when they change, the scores are computed anew
+    versions = models.JSONField(default=dict)
+
+    class Meta:
+        ordering = ["position"]
+        constraints = [models.UniqueConstraint(fields=["experiment", "metric"], name="scoring_once")]
+
+
+class Score(models.Model):
+    """A response's score is top / bottom. Where the metric does not apply, both are empty."""
+
+    pk = models.CompositePrimaryKey("scoring", "response")
+    scoring = models.ForeignKey(Scoring, models.CASCADE, related_name="scores", db_index=False)
+    response = models.ForeignKey(Response, models.CASCADE, related_name="scores")
+    top = models.FloatField(null=True)
+    bottom = models.FloatField(null=True)
+
+
+class Look(models.Model):
+    """Someone saw systems' ratings while rating was open. Seeing the same ratings again is no new look."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="looks", db_index=False)
+    filled = models.IntegerField()
+    at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "filled"], name="look_once")]

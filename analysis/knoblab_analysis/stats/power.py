@@ -1,0 +1,61 @@
+"""How well a design tells two systems apart, when every rater of a context rates all its systems."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+from scipy.special import gammaincinv, ndtr, stdtrit
+
+from knoblab_analysis.stats.jackknife import Codes, Floats, Ratings, divide, lift, recode, satterthwaite
+
+
+@dataclass(frozen=True)
+class Components:
+    """Variances of one rating. A context's own level and a rater's leniency cancel in a difference."""
+
+    response: float  # of a system's quality from context to context
+    taste: float  # of a rater's liking for a system
+    noise: float
+
+
+def components(pilot: Ratings) -> Components | None:
+    """Moment estimates from the differences that one rater sees in one context, pooled over pairs of systems."""
+    visit = recode(pilot.context, pilot.rater)
+    context, rater = lift(visit, pilot.context), lift(visit, pilot.rater)
+    seen = [
+        divide(np.bincount(visit, pilot.score * own), np.bincount(visit, own))
+        for own in (pilot.system == system for system in np.unique(pilot.system))
+    ]
+    moments = np.zeros((3, 2))
+    for a, b in combinations(seen, 2):
+        if (both := np.isfinite(a - b)).sum() > 1:
+            gaps = (a - b)[both] - (a - b)[both].mean()
+            moments += [_products(gaps, context[both]), _products(gaps, rater[both]), (gaps @ gaps, len(gaps) - 1)]
+    if not moments[:, 1].all():
+        return None
+    response, taste, total = np.maximum(moments[:, 0] / moments[:, 1] / 2, 0)
+    return Components(float(response), float(taste), float(max(total - response - taste, 0))) if total else None
+
+
+def power(parts: Components, quotas: Codes, raters: int, difference: float, level: float) -> float:
+    """Of the primary test. `quotas` has the number of raters of each context, and raters share the work evenly."""
+    contexts, spread = len(quotas), float((1 / quotas).sum()) / len(quotas) ** 2
+    true = 2 * (parts.response / contexts + parts.noise * spread + parts.taste / raters)
+    by_context = 2 * (parts.response / contexts + (parts.noise + parts.taste) * spread)
+    # Leaving out one of k ratings moves a context's mean by 1 / (k - 1) of its deviation, not by 1 / k.
+    each = np.where(quotas > 1, (parts.noise + parts.taste) / np.maximum(quotas - 1, 1), sum(vars(parts).values()))
+    by_cell = 2 * float(each.sum()) / contexts**2
+    # The variance over raters is estimated from few of them, so average over what it may come out as.
+    draws = 2 * gammaincinv((raters - 1) / 2, (np.arange(64) + 0.5) / 64) / (raters - 1)
+    found = []
+    for by_rater in (by_cell + 2 * parts.taste * max(1 / raters - spread, 0)) * draws:
+        df = satterthwaite(by_context, contexts, by_rater, raters, by_cell)
+        needed = stdtrit(df, 1 - level / 2) * (by_context + max(by_rater - by_cell, 0)) ** 0.5
+        found.append(ndtr((difference - needed) / true**0.5) + ndtr((-difference - needed) / true**0.5))
+    return float(np.mean(found))
+
+
+def _products(gaps: Floats, codes: Codes) -> tuple[float, float]:
+    """The sum of products, and their number, over pairs of different gaps that share a code."""
+    sizes = np.bincount(codes)
+    return float((np.bincount(codes, gaps) ** 2).sum() - gaps @ gaps), float(sizes @ (sizes - 1))

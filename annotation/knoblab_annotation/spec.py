@@ -1,0 +1,136 @@
+"""The experiment file's [rating], and the design that it resolves to."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Discriminator, Field, StringConstraints, Tag, model_validator
+
+from knoblab_annotation.rubric import BUILT_IN, Example, Prose, Rubric
+from knoblab_core.errors import UserError, suggest
+from knoblab_core.files import decode
+from knoblab_core.schema import Name, Schema
+from knoblab_generation.contexts import Read
+from knoblab_generation.spec import FileName
+
+Code = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[A-Za-z0-9_-]{1,40}$")]
+MAX_ON_PAGE = 26
+
+CONSENT = (
+    "You will read short texts, most of them written by computer programs, and answer questions about them. "
+    "Such texts can be wrong or offensive. Your answers, and how long they took, are stored under a pseudonym and "
+    "may be published for research. You can stop at any time, and you can ask the researcher to erase your personal data."
+)
+
+
+class Overlap(Schema):
+    """Contexts that get more raters than the others, to measure agreement."""
+
+    contexts: int = Field(50, ge=1)
+    raters: int = Field(3, ge=2, le=1000)
+
+
+class Prolific(Schema):
+    completion_code: Code
+    screen_out_code: Code | None = None
+    signed: bool = False  # whether Prolific's "secure external URL" is on
+
+
+class Terms(Schema):
+    raters_per_response: int = Field(3, ge=1, le=1000)
+    overlap: Overlap | None = None
+    sample: int | None = Field(None, ge=1)
+    runs: int = Field(1, ge=1)
+    contexts_per_rater: int | None = Field(None, ge=1, le=10_000)
+    claim_minutes: float = Field(30, gt=0, le=100_000)
+    attention_checks: int = Field(0, ge=0, le=50)
+    check_every: int = Field(10, ge=1)  # pages, for each gold item or attention check
+    examples: list[Example] = Field([], max_length=100)
+    margins: dict[str, Annotated[float, Field(gt=0)]] = {}  # by criterion, for the equivalence test
+    consent: Prose = CONSENT
+    open_link: bool = False
+    prolific: Prolific | None = None
+    hourly_pay: float = Field(9, ge=0, le=10_000)
+    reward: float | None = Field(None, ge=0, le=10_000)  # for one share; by default, the estimated time at that pay
+    currency: Literal["GBP", "USD", "EUR"] = "GBP"
+
+    @model_validator(mode="after")
+    def _is_workable(self) -> Self:
+        if self.prolific and not self.contexts_per_rater:
+            raise ValueError("Prolific needs contexts_per_rater: the share that each participant is paid for")
+        if self.overlap and self.overlap.raters <= self.raters_per_response:
+            raise ValueError("overlap.raters must be more than raters_per_response")
+        return self
+
+
+class Design(Terms):
+    """A study's terms, with nothing left that points to a file."""
+
+    rubric: Rubric
+    systems: list[str]
+    show: list[str]
+
+    @model_validator(mode="after")
+    def _examples_fit(self) -> Self:
+        names = [criterion.name for criterion in self.rubric.criteria]
+        for name in self.margins.keys() - names:
+            raise ValueError(f"margins: no criterion '{name}'. {suggest(name, names)}")
+        for example in self.examples:
+            example.check(self.rubric.criteria)
+        for example in self.all_examples:
+            if example.use != "worked" and set(example.segments) != set(self.show):
+                raise ValueError(f"a {example.use} example needs the segments that raters see: {', '.join(self.show)}")
+            if example.use == "gold" and len(example.responses) < self.on_page:
+                raise ValueError(
+                    f"a gold example needs {self.on_page} responses like other pages, or raters can spot it"
+                )
+        if self.on_page > MAX_ON_PAGE:
+            raise ValueError(
+                f"a page would show {self.on_page} responses, and the limit is {MAX_ON_PAGE}. Choose systems"
+            )
+        if self.attention_checks and all(criterion.type == "text" for criterion in self.rubric.criteria):
+            raise ValueError("attention checks need a question that is not free text")
+        return self
+
+    @property
+    def all_examples(self) -> list[Example]:
+        return self.rubric.examples + self.examples
+
+    @property
+    def on_page(self) -> int:
+        return len(self.systems) * self.runs
+
+    def quotas(self, contexts: int) -> list[int]:
+        """The raters of each context, in the order in which contexts are sampled."""
+        count = min(contexts, self.sample or contexts)
+        more = [self.overlap.raters] * min(self.overlap.contexts, count) if self.overlap else []
+        return more + [self.raters_per_response] * (count - len(more))
+
+
+class RatingSpec(Terms):
+    rubric: Annotated[
+        Annotated[FileName, Tag("<name>")] | Annotated[Rubric, Tag("<table>")],
+        Discriminator(lambda value: "<name>" if isinstance(value, str) else "<table>"),
+    ] = "grounded-dialogue"
+    systems: list[Name] | None = Field(None, min_length=1)
+    show: list[str] | None = None
+
+    def resolve(self, systems: list[str], segments: list[str], read: Read) -> Design:
+        for key, chosen, known in [("systems", self.systems, systems), ("show", self.show, segments)]:
+            for name in chosen or []:
+                if name not in known:
+                    raise UserError(f"rating.{key}: there is no '{name}'. {suggest(name, known)}")
+        resolved = {
+            "rubric": load_rubric(self.rubric, read),
+            "systems": [name for name in systems if name in (self.systems or systems)],
+            "show": segments if self.show is None else self.show,
+        }
+        return Design.from_dict(dict(self) | resolved, "rating")
+
+
+def load_rubric(rubric: str | Rubric, read: Read) -> Rubric:
+    if isinstance(rubric, Rubric):
+        return rubric
+    if rubric not in BUILT_IN and not rubric.lower().endswith(".toml"):
+        raise UserError(f"rating.rubric: '{rubric}' is neither built in nor a .toml file. {suggest(rubric, BUILT_IN)}")
+    return Rubric.from_toml(
+        decode(BUILT_IN[rubric].read_bytes() if rubric in BUILT_IN else read(rubric), rubric), rubric
+    )

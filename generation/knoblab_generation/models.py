@@ -1,0 +1,77 @@
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+
+
+class Experiment(models.Model):
+    name = models.CharField(max_length=100, unique=True)
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
+    shared_with = models.ManyToManyField(settings.AUTH_USER_MODEL, related_name="+")
+    seed = models.BigIntegerField()
+    runs = models.IntegerField()
+    spec = models.JSONField()  # the experiment file, as last launched
+    created = models.DateTimeField(auto_now_add=True)
+
+    @property
+    def scope(self) -> str:
+        return f"experiment:{self.id}"
+
+
+class Launch(models.Model):
+    """The record of one version of an experiment's file."""
+
+    experiment = models.ForeignKey(Experiment, models.CASCADE, related_name="launches")
+    text = models.TextField()
+    files = models.JSONField()  # path as written -> SHA-256, which is also the key of its StoredFile
+    folders = models.JSONField()  # model name as written -> absolute path
+    versions = models.JSONField()
+    created = models.DateTimeField(auto_now_add=True)
+
+
+class Context(models.Model):
+    experiment = models.ForeignKey(Experiment, models.CASCADE, related_name="contexts", db_index=False)
+    item_id = models.CharField(max_length=200)
+    segments = models.JSONField()
+    reference = models.TextField()  # the human response, if there is one
+    split = models.CharField(max_length=200)
+    group = models.CharField(max_length=200)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["experiment", "item_id"], name="context_once")]
+
+
+class System(models.Model):
+    experiment = models.ForeignKey(Experiment, models.CASCADE, related_name="systems", db_index=False)
+    name = models.CharField(max_length=200)
+    position = models.IntegerField()
+    settings = models.JSONField()  # a resolved `Recipe`; empty for imported text
+    sweep = models.JSONField(null=True)  # name, key and value
+    source = models.TextField(default="")  # where the model is: a hub name or an absolute path
+    revision = models.CharField(max_length=64, default="")
+    precision = models.CharField(max_length=4, default="")
+    tokenizer = models.CharField(max_length=64, default="")  # a hash of its vocabulary
+    fingerprint = models.CharField(max_length=64, default="")  # empty until a worker has checked the model
+    versions = models.JSONField(default=dict)  # of that worker's libraries
+
+    class Meta:
+        ordering = ["position"]
+        constraints = [models.UniqueConstraint(fields=["experiment", "name"], name="system_once")]
+
+    @property
+    def imported(self) -> bool:
+        return not self.settings
+
+
+class Response(models.Model):
+    context = models.ForeignKey(Context, models.CASCADE, related_name="responses", db_index=False)
+    system = models.ForeignKey(System, models.CASCADE, related_name="responses")
+    run = models.IntegerField()
+    text = models.TextField()
+    input_truncated = models.BooleanField(db_default=False)
+    cut_off = models.BooleanField(db_default=False)  # at max_new_tokens
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["context", "system", "run"], name="response_once"),
+            models.CheckConstraint(condition=Q(run__gte=1), name="runs_count_from_one"),
+        ]

@@ -1,0 +1,43 @@
+"""Turning the responses that an experiment lacks into jobs."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+from django.db.models import Count
+
+from knoblab_core.models import Job
+from knoblab_generation.models import Experiment, Response, System
+
+BATCH_RESPONSES = 640
+BATCH_CONTEXTS = 256
+
+
+def families(systems: Iterable[System]) -> list[list[System]]:
+    """Systems that can share one encoding and one decoding loop."""
+    groups = defaultdict(list)
+    for system in systems:
+        if not system.imported:
+            shared = [system.settings[key] for key in ("model", "decoding", "noise")]
+            groups[json.dumps(shared, sort_keys=True)].append(system)
+    return list(groups.values())
+
+
+def generation_jobs(experiment: Experiment) -> list[Job]:
+    contexts = list(experiment.contexts.order_by("id").values_list("id", flat=True))
+    jobs = []
+    for systems in families(experiment.systems.all()):
+        wanted = len(systems) * experiment.runs
+        counts = Response.objects.filter(system__in=systems).values_list("context").annotate(Count("id"))
+        have = Counter(dict(counts))
+        lacking = [context for context in contexts if have[context] < wanted]
+        most = experiment.spec.get("decoding", {}).get("batch_size") or min(BATCH_RESPONSES // wanted, BATCH_CONTEXTS)
+        for items in even_parts(lacking, max(most, 1)):
+            payload = {"systems": [system.id for system in systems], "items": items}
+            jobs.append(Job(kind="generate", payload=payload, size=sum(wanted - have[item] for item in items)))
+    return jobs
+
+
+def even_parts(items: list[int], most: int) -> list[list[int]]:
+    count = -(-len(items) // most)
+    return [items[len(items) * part // count : len(items) * (part + 1) // count] for part in range(count)]

@@ -1,0 +1,84 @@
+"""From a system as the file writes it to one that depends on no file."""
+
+from knoblab_core.errors import UserError, suggest
+from knoblab_core.files import decode, storable
+from knoblab_core.tables import read_table
+from knoblab_generation.contexts import ID_COLUMNS, MAX_TEXT, Read, identifiers, limited
+from knoblab_generation.engine.layout import template_segments
+from knoblab_generation.engine.settings import PROMPT, Decoding
+from knoblab_generation.sampling import shuffled
+from knoblab_generation.spec import PRESETS, Control, ControlSpec, KnobSpec, ModelSpec, Recipe, SystemSpec
+from knoblab_generation.words import sentences
+
+MAX_PHRASES = 20_000
+MAX_PHRASE = 1_000  # characters
+PHRASE_COLUMNS = ("phrase", "phrases")
+
+
+def resolve(system: SystemSpec, model: ModelSpec | None, decoding: Decoding, seed: int, read: Read) -> Recipe:
+    if not (model := system.model or model):
+        raise UserError(f"The system '{system.name}' needs a model: add [model] with its name.")
+    settings = system.model_dump(include=set(KnobSpec.model_fields)) | {
+        "model": model,
+        "decoding": decoding.model_dump(include=set(Decoding.model_fields))
+        | (system.decoding.model_dump(exclude_unset=True) if system.decoding else {}),
+    }
+    if control := system.control:
+        phrases = read_phrases(control, seed, read)
+        settings["control"] = control.model_dump(include=set(Control.model_fields)) | {"phrases": phrases}
+    return Recipe.model_validate(settings)
+
+
+def check_segments(name: str, recipe: Recipe, segments: list[str]) -> None:
+    uses = [
+        ("bias", recipe.bias, [*segments, PROMPT]),
+        ("copy_gate", recipe.copy_gate, segments),
+        ("model.prompt", template_segments(recipe.model.prompt or ""), segments),
+    ]
+    for key, used, known in uses:
+        for segment in used:
+            if segment not in known:
+                raise UserError(f"System '{name}', {key}: no segment '{segment}'. {suggest(segment, known)}")
+
+
+def read_phrases(control: ControlSpec, seed: int, read: Read) -> list[str]:
+    source = control.phrases or f"the preset '{control.preset}'"
+    data = read(control.phrases) if control.phrases else PRESETS[str(control.preset)].read_bytes()
+    if control.column:
+        texts = read_table(data, source, [control.column]).texts(control.column)
+        phrases = [sentence for text in texts for sentence in sentences(text)]
+    elif source.lower().endswith((".csv", ".tsv", ".xlsx", ".json", ".jsonl")):
+        phrases = read_table(data, source, PHRASE_COLUMNS).texts(*PHRASE_COLUMNS)
+    else:
+        phrases = storable(decode(data, source)).splitlines()
+    distinct = {phrase.strip()[:MAX_PHRASE] for phrase in phrases if (control.containing or "") in phrase} - {""}
+    if len(distinct) < (control.count or 1):
+        raise UserError(f"{source}: has {len(distinct):,} distinct phrases, and {control.count or 1:,} are needed.")
+    if (control.count or len(distinct)) > MAX_PHRASES:
+        raise UserError(f"{source}: more than the limit of {MAX_PHRASES:,} phrases. Set control.count.")
+    return shuffled(distinct, seed, "phrases")[: control.count]
+
+
+def read_responses(path: str, system: str, item_ids: list[str], read: Read) -> dict[tuple[str, int], str]:
+    """Imported text by (item_id, run). A file may hold other contexts, several runs and several systems."""
+    table = read_table(read(path), path, [*ID_COLUMNS, "response"])
+    ids = identifiers(table, *reversed(ID_COLUMNS))
+    texts = limited(table, "response", MAX_TEXT)
+    runs = identifiers(table, "run") if table.find("run") else ["1"] * len(ids)
+    systems = limited(table, "system", MAX_TEXT) if table.find("system") else []
+    several = len(set(systems)) > 1
+    if several and system not in systems:
+        raise UserError(f"{path}: no rows for the system '{system}'. {suggest(system, sorted(set(systems)))}")
+    found: dict[tuple[str, int], str] = {}
+    wanted = set(item_ids)
+    for row, (item_id, run, text) in enumerate(zip(ids, runs, texts, strict=True)):
+        if item_id not in wanted or (several and systems[row] != system):
+            continue
+        if not (run.isdecimal() and len(run) < 5 and int(run) > 0):
+            raise table.fault(row, f"the run '{run}' must be a whole number from 1 up.")
+        if (item_id, int(run)) in found:
+            raise table.fault(row, f"a second response for '{item_id}'. Number them in a 'run' column.")
+        found[item_id, int(run)] = text
+    if missing := [item_id for item_id in item_ids if (item_id, 1) not in found]:
+        raise UserError(f"{path}: no response for {len(missing):,} of the contexts, the first being '{missing[0]}'.")
+    return found

@@ -1,0 +1,5 @@
+import sys
+
+from knoblab.cli import main
+
+sys.exit(main())

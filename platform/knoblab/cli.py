@@ -1,0 +1,46 @@
+import argparse
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from knoblab.commands import COMMANDS
+from knoblab_core.errors import UserError
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    parser = argparse.ArgumentParser(
+        prog="knoblab", description="Steer text generators, have people rate them blind, and report sound statistics."
+    )
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        if name in arguments[:1]:
+            module = import_module(f"knoblab.commands.{name.replace('-', '_')}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    args = parser.parse_args(arguments)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a stopped worker hands its job back
+    try:
+        args.run(args)
+    except KeyboardInterrupt:
+        print("\nStopped. Finished work is kept, and the same command goes on from there.", file=sys.stderr)
+        return 130
+    except Exception as error:
+        if not (message := _explain(error)):
+            raise
+        print(f"knoblab: {message}", file=sys.stderr)
+        return 1
+    return 0
+
+
+def _explain(error: Exception) -> str | None:
+    """A message for what a user can mend, and none for a bug."""
+    from django.db import OperationalError
+
+    if isinstance(error, OperationalError):
+        return f"The database refused: {str(error).strip()}"
+    if isinstance(error, OSError):
+        return ": ".join(filter(None, [str(error.filename or ""), error.strerror or str(error)]))
+    return str(error) if isinstance(error, UserError) else None

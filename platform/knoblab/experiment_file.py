@@ -1,0 +1,87 @@
+"""The experiment file's schema, which the launcher's form fills in too, and what a file resolves to."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import Field, model_validator
+
+from knoblab_analysis.metrics import MetricsSpec
+from knoblab_analysis.metrics.choosing import choose as choose_metrics
+from knoblab_annotation.spec import Design, RatingSpec
+from knoblab_core.errors import UserError
+from knoblab_core.schema import Name, Schema, refuse_repeats
+from knoblab_generation import recipes, sampling
+from knoblab_generation.contexts import Item, Read, read_contexts
+from knoblab_generation.spec import DataSpec, DecodingSpec, ModelSpec, Recipe, SystemSpec
+
+MAX_SYSTEMS = 100
+MAX_PER_CONTEXT = 2_000  # systems x runs
+MAX_RESPONSES = 5_000_000
+
+
+class ExperimentFile(Schema):
+    name: Name
+    seed: int = Field(0, ge=0, lt=2**63)
+    data: DataSpec
+    model: ModelSpec | None = None
+    decoding: DecodingSpec = DecodingSpec()
+    systems: list[SystemSpec] = Field(min_length=1, max_length=MAX_SYSTEMS)
+    metrics: MetricsSpec = MetricsSpec()
+    rating: RatingSpec | None = None
+
+    @model_validator(mode="after")
+    def _within_limits(self) -> Self:
+        names = [system.name for system, _ in self.expanded]
+        refuse_repeats(names, "system")
+        if len(names) > MAX_SYSTEMS or len(names) * self.decoding.runs > MAX_PER_CONTEXT:
+            raise ValueError(f"the limits are {MAX_SYSTEMS} systems, and {MAX_PER_CONTEXT:,} systems x runs")
+        if self.rating and self.rating.runs > self.decoding.runs:
+            raise ValueError("rating.runs is more than decoding.runs")
+        return self
+
+    @property
+    def expanded(self) -> list[tuple[SystemSpec, dict[str, Any] | None]]:
+        return [point for system in self.systems for point in system.expand()]
+
+
+@dataclass(frozen=True)
+class Resolved:
+    """An experiment file with all its inputs read and checked."""
+
+    items: list[Item]
+    recipes: dict[str, Recipe] = field(default_factory=dict)
+    imported: dict[str, dict[tuple[str, int], str]] = field(default_factory=dict)
+    metrics: list[str] = field(default_factory=list)
+    design: Design | None = None
+
+
+def resolve(spec: ExperimentFile, read: Read, kept: frozenset[str] = frozenset()) -> Resolved:
+    """`kept` are the contexts that the experiment already has."""
+    items = sampling.choose(read_contexts(spec.data, read), spec.data, spec.seed, kept)
+    systems, segments = [system for system, _ in spec.expanded], list(spec.data.segments)
+    if (total := len(items) * len(systems) * spec.decoding.runs) > MAX_RESPONSES:
+        raise UserError(f"{total:,} responses are more than the limit of {MAX_RESPONSES:,}. Set data.sample.")
+    generated, imported = {}, {}
+    for system in systems:
+        if system.responses:
+            ids = [item.item_id for item in items]
+            imported[system.name] = recipes.read_responses(system.responses, system.name, ids, read)
+        else:
+            generated[system.name] = recipes.resolve(system, spec.model, spec.decoding, spec.seed, read)
+            recipes.check_segments(system.name, generated[system.name], segments)
+    metrics = choose_metrics(spec.metrics, segments, any(item.reference for item in items), bool(generated))
+    design = spec.rating.resolve([system.name for system in systems], segments, read) if spec.rating else None
+    if design and (both := {criterion.name for criterion in design.rubric.criteria} & set(metrics)):
+        raise UserError(f"'{min(both)}' is both a criterion and a metric. Rename the criterion.")
+    return Resolved(items, generated, imported, metrics, design)
+
+
+def model_folder(name: str, beside: Path) -> str | None:
+    """The absolute path that a model's name stands for, unless it is a hub name."""
+    path = beside / Path(name).expanduser()
+    if path.is_dir():
+        return str(path.resolve())
+    if name.startswith((".", "/", "~")) or name.count("/") > 1:
+        raise UserError(f"model.name: there is no folder {path.resolve()}.")
+    return None

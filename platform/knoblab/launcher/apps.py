@@ -1,0 +1,13 @@
+from django.apps import AppConfig
+from django.conf import settings
+
+
+class LauncherConfig(AppConfig):
+    name = "knoblab.launcher"
+
+    def ready(self) -> None:
+        if settings.REDIS_URL:
+            from knoblab.celery import wake_idle
+            from knoblab_core.queue import jobs_added
+
+            jobs_added.connect(wake_idle)

@@ -1,0 +1,135 @@
+"""The guided form. Each step edits one part of an experiment file, and the last launches it."""
+
+from contextlib import suppress
+from typing import Any
+
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from knoblab import launching
+from knoblab.experiment_file import ExperimentFile, resolve
+from knoblab.launcher import access, step_data, step_rating, step_systems
+from knoblab.launcher.models import Draft
+from knoblab_annotation import costs, entry
+from knoblab_annotation.studies import NeedsWave
+from knoblab_core.errors import UserError
+from knoblab_core.files import check_size, decode, storable
+
+STEPS = {"data": step_data, "systems": step_systems, "rating": step_rating, "launch": None}
+NEW: dict[str, Any] = {
+    "name": "",
+    "data": {},
+    "model": {"name": "google/flan-t5-base"},
+    "systems": [{"name": "base"}, {"name": "knowledge", "bias": {"knowledge": 5}}],
+    "rating": {"rubric": "grounded-dialogue", "raters_per_response": 3},
+}
+
+
+@require_POST
+def create(request: HttpRequest) -> HttpResponse:
+    """A new draft: blank, from uploaded files, or from an experiment to clone or extend."""
+    draft, action = Draft(owner=access.user(request)), access.posted(request, "action")
+    if action in ("clone", "extend"):
+        origin = access.number(access.posted(request, "experiment"))
+        experiment = access.experiment(request, origin if isinstance(origin, int) else 0)
+        launch = experiment.launches.latest("id")
+        draft.text, draft.files, draft.folders = launch.text, launch.files, launch.folders
+        draft.experiment = experiment if action == "extend" else None
+        draft.write(draft.spec | {"name": experiment.name if draft.experiment else f"{experiment.name[:95]} copy"})
+    elif action == "upload":
+        draft.write(NEW)
+        return _review(request, draft, launching_now=False)
+    else:
+        draft.write(NEW)
+    return redirect("draft", draft.id, "data")
+
+
+def edit(request: HttpRequest, number: int, step: str) -> HttpResponse:
+    draft, action = _draft(request, number), access.posted(request, "action")
+    if step not in STEPS:
+        raise Http404
+    if action == "discard":
+        draft.delete()
+        return redirect("experiments")
+    if not (part := STEPS[step]):
+        return _review(request, draft, action in ("launch", "wave"))
+    context: dict[str, Any] = {}
+    try:
+        if request.method == "POST":
+            draft.write(part.update(request, draft, draft.spec))
+        part.describe(draft, draft.spec, context)
+        if step != "data":
+            _check(draft, context, whole=step == "rating")
+    except UserError as error:
+        context["error"] = error
+    if action == "preview" and "error" not in context:
+        return redirect("draft-preview", number)
+    if action == "next" and "error" not in context:
+        return redirect("draft", number, list(STEPS)[list(STEPS).index(step) + 1])
+    return _page(request, draft, step, context)
+
+
+def preview(request: HttpRequest, number: int) -> HttpResponse:
+    draft = _draft(request, number)
+    with suppress(UserError):
+        resolved = resolve(ExperimentFile.from_toml(draft.text, ""), draft.inputs().read)
+        if design := resolved.design:
+            wordings = [f"A system's response will stand here ({place + 1})." for place in range(design.on_page)]
+            return entry.show_preview(request, design, resolved.items[0].segments, wordings)
+    return redirect("draft", number, "rating")
+
+
+def _review(request: HttpRequest, draft: Draft, launching_now: bool) -> HttpResponse:
+    context: dict[str, Any] = {"text": access.posted(request, "text") or draft.text}
+    try:
+        for upload in request.FILES.getlist("files"):
+            check_size(upload.size or 0, str(upload.name))
+            if str(upload.name).lower().endswith(".toml") and "[[systems]]" in (
+                text := decode(upload.read(), str(upload.name))
+            ):
+                context["text"] = storable(text)
+            else:
+                upload.seek(0)
+                draft.files |= [access.keep(upload)]
+        draft.save()
+        name = ExperimentFile.from_toml(context["text"], "").name
+        draft.text = context["text"]
+        draft.save()
+        if draft.experiment and not access.visible(request).filter(id=draft.experiment.id).exists():
+            raise Http404
+        if launching_now:
+            wave = access.posted(request, "action") == "wave"
+            extend = bool(draft.experiment and draft.experiment.name == name)
+            launched = launching.launch(draft.text, "", draft.inputs(), draft.owner, wave, extend)
+            draft.delete()
+            messages.success(request, "Launched.")
+            return redirect("overview", launched.id)
+        _check(draft, context, whole=True)
+    except UserError as error:
+        context |= {"error": error, "wave": isinstance(error, NeedsWave)}
+    return _page(request, draft, "launch", context)
+
+
+def _check(draft: Draft, context: dict[str, Any], whole: bool) -> None:
+    """Add what the draft comes to."""
+    spec = ExperimentFile.from_dict({key: value for key, value in draft.spec.items() if whole or key != "rating"}, "")
+    inputs = draft.inputs()
+    resolved = resolve(spec, inputs.read)
+    for recipe in resolved.recipes.values():
+        inputs.model(recipe.model.name)
+    contexts = len(resolved.items)
+    context |= {"contexts": contexts, "responses": contexts * len(resolved.recipes) * spec.decoding.runs}
+    if design := resolved.design:
+        sample = [item.segments for item in resolved.items[:200]]
+        context |= {"design": design, "estimate": costs.estimate(design, contexts, sample)}
+
+
+def _draft(request: HttpRequest, number: int) -> Draft:
+    return get_object_or_404(Draft, id=number, owner=access.user(request))
+
+
+def _page(request: HttpRequest, draft: Draft, step: str, context: dict[str, Any]) -> HttpResponse:
+    context |= {"draft": draft, "spec": draft.spec, "step": step, "steps": list(STEPS)}
+    return render(request, f"launcher/step_{step}.html", context)

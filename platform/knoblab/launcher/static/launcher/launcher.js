@@ -1,0 +1,38 @@
+"use strict";
+
+async function refresh() {
+  const live = document.querySelector("[data-live]");
+  if (!live) return;
+  const began = Date.now();
+  if (!document.hidden && !live.querySelector("a:focus-visible, button:focus-visible")) {
+    const address = new URL(location);
+    address.searchParams.set("live", "");
+    const reply = await fetch(address).catch(() => null);
+    if (reply?.ok && !reply.redirected) live.outerHTML = await reply.text();
+  }
+  setTimeout(refresh, 1500 + 10 * (Date.now() - began)); // a slow page is asked for less often
+}
+setTimeout(refresh, 1500);
+
+if (document.querySelector("[data-reload]")) setTimeout(() => location.reload(), 700);
+
+document.addEventListener("click", async ({ target }) => {
+  if (!target.dataset.copy) return;
+  // The clipboard is closed to pages served over plain HTTP.
+  if (!navigator.clipboard) return void prompt("Copy this:", target.dataset.copy);
+  await navigator.clipboard.writeText(target.dataset.copy);
+  target.textContent = "Copied";
+});
+
+document.addEventListener("change", ({ target }) => {
+  if (target.matches("[data-submit]")) target.form.requestSubmit();
+});
+
+// Leaving a step by its tabs saves it first.
+document.querySelector("[aria-label=Steps]")?.addEventListener("click", async (event) => {
+  const form = document.querySelector("[data-step]");
+  if (!event.target.href) return;
+  event.preventDefault();
+  await fetch(form.getAttribute("action"), { method: "POST", body: new FormData(form) });
+  location.assign(event.target.href);
+});

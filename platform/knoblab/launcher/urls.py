@@ -1,0 +1,35 @@
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.views import LogoutView
+from django.urls import path
+
+from knoblab.launcher import accounts, board, drafts, experiments, results, tools
+
+RESEARCHERS = [
+    ("", experiments.index, "experiments"),
+    ("experiments/<int:number>/", experiments.overview, "overview"),
+    ("experiments/<int:number>/act/", experiments.act, "act"),
+    ("experiments/<int:number>/experiment.toml", experiments.download_file, "file"),
+    ("experiments/<int:number>/responses/", experiments.responses, "responses"),
+    ("experiments/<int:number>/raters/", board.board, "raters"),
+    ("experiments/<int:number>/raters/preview/", board.preview, "preview"),
+    ("experiments/<int:number>/raters/payments.csv", board.payments, "payments"),
+    ("experiments/<int:number>/raters/<int:rater>/", board.rater, "one-rater"),
+    ("experiments/<int:number>/results/", results.results, "results"),
+    ("experiments/<int:number>/results/<int:job>/<str:name>", results.download, "download"),
+    ("drafts/", drafts.create, "new"),
+    ("drafts/<int:number>/preview/", drafts.preview, "draft-preview"),
+    ("drafts/<int:number>/<slug:step>/", drafts.edit, "draft"),
+    ("analyze/", tools.analyze, "analyze"),
+    ("analyze/<int:job>/", results.analysis, "analysis"),
+    ("analyze/<int:job>/<str:name>", results.download_analysis, "download-analysis"),
+    ("plan/", tools.plan, "plan"),
+    ("finetune/", tools.finetune, "finetune"),
+    ("password/", accounts.password, "password"),
+]
+
+urlpatterns = [
+    path("sign-in/", accounts.SignIn.as_view(), name="sign-in"),
+    path("sign-in/<str:token>/", accounts.sign_in_by_link, name="sign-in-link"),
+    path("sign-out/", LogoutView.as_view(), name="sign-out"),
+    *(path(route, login_required(view), name=name) for route, view, name in RESEARCHERS),  # type: ignore[call-overload]
+]

@@ -1,0 +1,46 @@
+"""The worker processes that `knoblab serve` keeps beside it."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.conf import settings
+from django.db.models import Q
+
+REPORT_JOBS = Q(kind__in=settings.REPORT_JOBS)
+MODEL_JOBS = ~REPORT_JOBS
+
+
+@contextmanager
+def supervised(*options: str) -> Iterator[None]:
+    """Keep a worker running. It ends when its standard input closes, and so even if this process is killed."""
+    stop = threading.Event()
+
+    def keep() -> None:
+        command = [sys.executable, "-P", "-m", "knoblab", "worker", "--attached", *options]
+        while not stop.is_set():
+            with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as process:
+                while not stop.wait(1) and process.poll() is None:
+                    pass
+
+    thread = threading.Thread(target=keep, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join(timeout=10)
+
+
+def end_with_parent() -> None:
+    def watch() -> None:
+        os.read(sys.stdin.fileno(), 1)
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    if hasattr(os, "nice"):
+        os.nice(5)  # raters come first
+    threading.Thread(target=watch, daemon=True).start()

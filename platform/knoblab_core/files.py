@@ -1,0 +1,52 @@
+"""From a user's file to text, and from results to a folder that is never half-written."""
+
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import charset_normalizer
+
+from knoblab_core.errors import UserError
+
+MAX_FILE_BYTES = 300 << 20
+UNSTORABLE = re.compile("[\0\ud800-\udfff]")  # PostgreSQL refuses NUL, and UTF-8 has no lone surrogates
+
+
+def read_file(path: Path) -> bytes:
+    try:
+        check_size(path.stat().st_size, str(path))
+        return path.read_bytes()
+    except (OSError, ValueError) as error:
+        raise UserError(f"Cannot read {path}: {getattr(error, 'strerror', error)}.") from None
+
+
+def check_size(size: int, source: str) -> None:
+    if size > MAX_FILE_BYTES:
+        raise UserError(f"{source}: larger than the limit of {MAX_FILE_BYTES >> 20} MB.")
+
+
+def decode(data: bytes, source: str) -> str:
+    found = charset_normalizer.from_bytes(data, threshold=1, cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"])
+    if not (best := found.best()):
+        raise UserError(f"{source}: not text in a known encoding. Save it as UTF-8.")
+    return str(best)
+
+
+def storable(text: str) -> str:
+    return UNSTORABLE.sub("\ufffd", text)
+
+
+@contextmanager
+def staged(folder: Path) -> Iterator[Path]:
+    """A scratch folder whose files move to `folder` once all of them are written."""
+    folder.mkdir(parents=True, exist_ok=True)
+    scratch = Path(tempfile.mkdtemp(prefix=".writing-", dir=folder))
+    try:
+        yield scratch
+        for path in scratch.iterdir():
+            path.replace(folder / path.name)
+    finally:
+        shutil.rmtree(scratch)

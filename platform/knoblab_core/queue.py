@@ -1,0 +1,143 @@
+"""The job queue. Rows are the truth: a claim is a lease with a token, and only the token's holder may finish."""
+
+import uuid
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Exists, F, Min, OuterRef, Q, QuerySet, Sum
+from django.db.models.expressions import CombinedExpression
+from django.db.models.functions import Now
+from django.dispatch import Signal
+from django.utils import timezone
+
+from knoblab_core.database import writing
+from knoblab_core.files import storable
+from knoblab_core.models import Job
+
+Status = Job.Status
+Commit = Callable[[], None]
+
+MAX_ATTEMPTS = 5
+URGENT = -1  # the rank of a job that someone is waiting for in a browser
+jobs_added = Signal()
+
+
+def enqueue(jobs: Sequence[Job]) -> None:
+    Job.objects.bulk_create(jobs, batch_size=200)
+    transaction.on_commit(lambda: jobs_added.send(Job), robust=True)
+
+
+def claimable(which: Q) -> QuerySet[Job]:
+    earlier = Job.objects.filter(scope=OuterRef("scope"), status__in=Job.PENDING, stage__lt=OuterRef("stage"))
+    return Job.objects.filter(which, ~Exists(earlier), status=Status.QUEUED).order_by("rank", "id")
+
+
+def claim(which: Q) -> Job | None:
+    with writing():
+        if job := claimable(which).select_for_update(skip_locked=True).first():
+            job.token, job.attempts = uuid.uuid4(), job.attempts + 1
+            Job.objects.filter(id=job.id).update(
+                status=Status.RUNNING, token=job.token, attempts=job.attempts, lease_until=_lease(), started=Now()
+            )
+    return job
+
+
+def renew(job: Job) -> bool:
+    with writing():
+        return bool(_held(job).update(lease_until=_lease(), progress=job.progress, size=job.size))
+
+
+def finish(job: Job, commit: Commit) -> bool:
+    """Store the job's results, unless it has been given to another worker or cancelled."""
+    with writing():
+        held = _held(job).update(status=Status.DONE, token=None, finished=Now(), result=job.result)
+        if held:
+            commit()
+    return bool(held)
+
+
+def release(job: Job) -> None:
+    """Hand a job back untried."""
+    with writing():
+        _held(job).update(status=Status.QUEUED, token=None, attempts=F("attempts") - 1)
+
+
+def fail(job: Job, error: str, split: bool) -> None:
+    """With `split`, a job of several items is tried again in halves, so that a bad item ends up failing alone."""
+    items = job.payload.get("items", [])
+    with writing():
+        if not split or len(items) < 2:
+            _held(job).update(status=Status.FAILED, token=None, finished=Now(), error=storable(error))
+        elif _held(job).delete()[0]:
+            middle = len(items) // 2
+            first = job.size * middle // len(items)
+            same = {"kind": job.kind, "scope": job.scope, "stage": job.stage, "rank": job.rank}
+            halves = [(items[:middle], first), (items[middle:], job.size - first)]
+            enqueue([Job(**same, payload=job.payload | {"items": part}, size=size) for part, size in halves])
+
+
+def sweep() -> None:
+    """Take back the jobs of workers that have stopped renewing their leases."""
+    for job in Job.objects.filter(status=Status.RUNNING, lease_until__lt=Now()):
+        if job.attempts >= MAX_ATTEMPTS:
+            fail(job, f"Its worker died or froze {job.attempts} times. It may be short of memory.", split=True)
+        else:
+            with writing():
+                _held(job).filter(lease_until__lt=Now()).update(status=Status.QUEUED, token=None)
+
+
+def cancel(scope: str) -> None:
+    with writing():
+        Job.objects.filter(scope=scope, status__in=Job.PENDING).update(status=Status.CANCELLED, token=None)
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Of one kind of job in one scope."""
+
+    kind: str
+    total: int
+    done: int
+    pending: int
+    seconds_left: float | None
+
+
+def progress(scope: str) -> list[Progress]:
+    kinds = (
+        Job.objects.filter(scope=scope)
+        .values("kind")
+        .annotate(
+            total=Sum("size"),
+            done=Sum("size", filter=Q(status=Status.DONE), default=0),
+            partly=Sum("progress", filter=Q(status=Status.RUNNING), default=0),
+            pending=Sum("size", filter=Q(status__in=Job.PENDING), default=0),
+            began=Min("started"),
+        )
+        .order_by(Min("stage"))
+    )
+    found = []
+    for row in kinds:
+        done, pending = row["done"] + row["partly"], row["pending"] - row["partly"]
+        left = (timezone.now() - row["began"]).total_seconds() * pending / done if done and pending else None
+        found.append(Progress(row["kind"], row["total"], done, row["pending"], left))
+    return found
+
+
+def is_pending(scope: str) -> bool:
+    return Job.objects.filter(scope=scope, status__in=Job.PENDING).exists()
+
+
+def failures(scope: str) -> list[str]:
+    failed = Job.objects.filter(scope=scope, status=Status.FAILED)
+    return list(failed.order_by("error").values_list("error", flat=True).distinct()[:20])
+
+
+def _held(job: Job) -> QuerySet[Job]:
+    return Job.objects.filter(id=job.id, token=job.token)
+
+
+def _lease() -> CombinedExpression:
+    return Now() + timedelta(seconds=settings.LEASE_SECONDS)  # by the database's clock: workers' clocks differ
