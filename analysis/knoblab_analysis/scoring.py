@@ -13,7 +13,8 @@ from knoblab_core.models import Job
 from knoblab_core.queue import Commit
 from knoblab_core.versions import versions
 from knoblab_generation.models import Context, Experiment, Response
-from knoblab_generation.planning import BATCH_CONTEXTS, even_parts, families
+from knoblab_generation.batching import batches
+from knoblab_generation.planning import families
 
 BATCH_RESPONSES = {"": 4000, "own": 4000, "extra": 500}
 
@@ -47,8 +48,7 @@ def scoring_jobs(experiment: Experiment, growing: Collection[int] = ()) -> list[
         if scores.count() < have.total() * len(scorings):
             done = Counter(dict(scores.values_list("response__context").annotate(Count("response"))))
             lacking |= {context for context, count in have.items() if done[context] < count * len(scorings)}
-        most = BATCH_RESPONSES[METRICS[name].model if name else ""] // each
-        for items in even_parts(sorted(lacking), max(min(most, 2 * BATCH_CONTEXTS), 1)):
+        for items in batches(sorted(lacking), each, BATCH_RESPONSES[METRICS[name].model if name else ""]):
             payload = {"scorings": [scoring.id for scoring in scorings], "items": items}
             jobs.append(Job(kind="score", payload=payload, size=len(items) * each * len(scorings)))
     return jobs

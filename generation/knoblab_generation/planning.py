@@ -7,10 +7,9 @@ from collections.abc import Iterable
 from django.db.models import Count
 
 from knoblab_core.models import Job
+from knoblab_generation.batching import batches
 from knoblab_generation.models import Experiment, Response, System
 
-BATCH_RESPONSES = 640
-BATCH_CONTEXTS = 256
 
 
 def families(systems: Iterable[System]) -> list[list[System]]:
@@ -18,7 +17,7 @@ def families(systems: Iterable[System]) -> list[list[System]]:
     groups = defaultdict(list)
     for system in systems:
         if not system.imported:
-            shared = [system.settings[key] for key in ("model", "decoding", "noise")]
+            shared = [system.settings[key] for key in ("model", "decoding")]
             groups[json.dumps(shared, sort_keys=True)].append(system)
     return list(groups.values())
 
@@ -31,13 +30,7 @@ def generation_jobs(experiment: Experiment) -> list[Job]:
         counts = Response.objects.filter(system__in=systems).values_list("context").annotate(Count("id"))
         have = Counter(dict(counts))
         lacking = [context for context in contexts if have[context] < wanted]
-        most = experiment.spec.get("decoding", {}).get("batch_size") or min(BATCH_RESPONSES // wanted, BATCH_CONTEXTS)
-        for items in even_parts(lacking, max(most, 1)):
+        for items in batches(lacking, wanted, most=experiment.spec.get("decoding", {}).get("batch_size")):
             payload = {"systems": [system.id for system in systems], "items": items}
             jobs.append(Job(kind="generate", payload=payload, size=sum(wanted - have[item] for item in items)))
     return jobs
-
-
-def even_parts(items: list[int], most: int) -> list[list[int]]:
-    count = -(-len(items) // most)
-    return [items[len(items) * part // count : len(items) * (part + 1) // count] for part in range(count)]

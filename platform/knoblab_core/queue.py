@@ -115,8 +115,9 @@ def progress(scope: str) -> list[Progress]:
             partly=Sum("progress", filter=Q(status=Status.RUNNING), default=0),
             pending=Sum("size", filter=Q(status__in=Job.PENDING), default=0),
             began=Min("started"),
+            order=Min("stage"),
         )
-        .order_by(Min("stage"))
+        .order_by("order")
     )
     found = []
     for row in kinds:

@@ -8,7 +8,7 @@ from knoblab_analysis.report.words import counted, figure, interval, listing, p_
 from knoblab_analysis.results import Results
 from knoblab_analysis.stats.jackknife import MIN_RATERS
 
-SPELLED_OUT = 4  # systems, beyond which they are only listed
+SPELLED_OUT = 6  # systems, beyond which they are only listed
 
 
 def differences(view: View) -> str:

@@ -1,108 +1,100 @@
-"""The decoding loop.
+"""The decoding loop, which both samples responses and scores given ones.
 
 Responses that have the same context, system and tokens so far are one *prefix*, and are computed once.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import pad, scaled_dot_product_attention
+from torch.nn.functional import pad
 
-from knoblab_generation.engine.grid import Indices, as_rows, move, refill
+from knoblab_generation.engine.cache import Cache
+from knoblab_generation.engine.copying import apply_gates
+from knoblab_generation.engine.grid import Indices, as_rows
 from knoblab_generation.engine.knobs import Knobs
 from knoblab_generation.engine.layout import Tokens
 from knoblab_generation.engine.memory import Memory
-from knoblab_generation.engine.network import Attend, Network
-from knoblab_generation.engine.sampling import Streams, branch, sample
-from knoblab_generation.engine.settings import Decoding
-
-GREEDY_BELOW = 1e-4  # dividing by a smaller temperature would overflow
+from knoblab_generation.engine.network import Network
+from knoblab_generation.engine.reading import Reading
 
 
 @dataclass(frozen=True)
-class Draw:
-    """One response to generate."""
-
-    context: int
-    system: int
-    stream: int
+class Step:
+    number: int
+    live: Indices  # the responses that are not finished
+    prefix: Indices  # of each of them
+    logits: Tensor  # [prefixes, vocabulary]
+    reading: Reading
 
 
 @torch.inference_mode()
 def decode(
-    network: Network, inputs: Sequence[Tokens], systems: Sequence[Knobs], draws: Sequence[Draw], decoding: Decoding
+    network: Network,
+    inputs: Sequence[Tokens],
+    systems: Sequence[Knobs],
+    slots: Sequence[tuple[int, int]],
+    limits: Sequence[int],
+    choose: Callable[[Step], Indices],
+    traced: bool = False,
 ) -> list[list[int]]:
-    """The tokens of each draw, without the start and end tokens."""
-    memory = Memory(network, inputs, systems, decoding.max_new_tokens)
-    cache = Cache(network, len(draws), len(network.start) - 1 + decoding.max_new_tokens)
-    streams = np.array([draw.stream for draw in draws], dtype=np.uint64)
-    written = np.full((len(draws), decoding.max_new_tokens), -1)
+    """For each (context, system), up to its limit of tokens, without those that start and end it."""
+    forced, limit = network.start[:-1], np.array(limits)
+    if network.encoder:
+        first, offset = np.full(len(inputs), network.start[-1]), np.zeros(len(inputs), dtype=np.int64)
+    else:  # the prompt's last token is the first whose attention is biased
+        first, offset = np.array([(tokens.ids[-1], len(tokens.ids) - 1) for tokens in inputs]).T
+        inputs = [replace(t, ids=t.ids[:-1], positions=t.positions[:-1], labels=t.labels[:-1]) for t in inputs]
+    memory = Memory(network, inputs, systems, max(limits))
+    live, written = np.arange(len(slots)), np.full((len(slots), max(limits)), -1)
+    pairs, prefix = np.unique(slots, axis=0, return_inverse=True)
+    cache = Cache(network, len(pairs), int((limit + len(forced)).sum()), max(limits) + len(forced))
 
-    live = np.arange(len(draws))
-    pairs, prefix = np.unique([(draw.context, draw.system) for draw in draws], axis=0, return_inverse=True)
+    def advance(tokens: Indices, step: int) -> tuple[Tensor, Reading]:
+        reading = Reading(memory, pairs[:, 0], pairs[:, 1], step, traced)
+        return _forward(network, tokens, offset[pairs[:, 0]] + cache.rows.shape[1], cache, reading), reading
 
-    def advance(tokens: Indices, step: int) -> Tensor:  # -> [prefixes, width]
-        memory.keep(pairs[:, 0])
-        ids = as_rows(tokens, network.device)
-        positions = torch.full_like(ids, cache.length)
-        consult = memory.attention(pairs[:, 0], pairs[:, 1], np.full(len(pairs), step))
-        return network.decoder(ids, positions, cache.extend(len(pairs)), consult)
-
-    for forced in network.start[:-1]:
-        advance(np.full(len(pairs), forced), 0)
-    last = np.full(len(pairs), network.start[-1])
-    for step in range(decoding.max_new_tokens):
-        tokens = _choose(network, advance(last, step), prefix, branch(streams[live], step), decoding)
-        going = tokens != network.end
-        live, prefix, tokens = live[going], prefix[going], tokens[going]
-        written[live, step] = tokens
-        if not len(live):
+    for token in forced:
+        advance(np.full(len(pairs), token), 0)
+    last = first[pairs[:, 0]]
+    for step in range(max(limits)):
+        hidden, reading = advance(last, step)
+        logits = network.head(hidden)[: len(pairs)]
+        apply_gates(logits, reading, systems)
+        tokens = choose(Step(step, live, prefix, logits, reading))
+        ended = np.isin(tokens, network.ends)
+        written[live[~ended], step] = tokens[~ended]
+        going = ~ended & (limit[live] > step + 1)
+        if not going.any():
             break
-        grown, prefix = np.unique(np.stack([prefix, tokens], axis=1), axis=0, return_inverse=True)
-        slot = cache.keep(grown[:, 0])
-        order = np.argsort(slot)
-        pairs, last, prefix = pairs[grown[order, 0]], grown[order, 1], slot[prefix]
+        grown, prefix = np.unique(np.stack([prefix, tokens], axis=1)[going], axis=0, return_inverse=True)
+        live, pairs, last = live[going], pairs[grown[:, 0]], grown[:, 1]
+        cache.fork(grown[:, 0])
     return [row[row >= 0].tolist() for row in written]
 
 
-def _choose(network: Network, hidden: Tensor, prefix: Indices, streams: Streams, decoding: Decoding) -> Indices:
-    logits = network.head(hidden)[: prefix.max() + 1]  # [prefixes, vocabulary]
-    source = torch.from_numpy(prefix).to(network.device)
-    if decoding.temperature < GREEDY_BELOW:
-        return logits.argmax(-1)[source].cpu().numpy()
-    return sample(logits.mul_(1 / decoding.temperature).softmax(-1), source, decoding.top_p, streams).cpu().numpy()
+def _forward(network: Network, tokens: Indices, positions: Indices, cache: Cache, reading: Reading) -> Tensor:
+    """One more token of each prefix."""
+    count = len(tokens)
+    cache.grow()
 
+    def attend(layer: int, rows: Tensor) -> Tensor:
+        queries, keys, values = network.split(rows[:count])
+        cache.store(layer, keys, values)
+        own = cache.scores(layer, queries)
+        if network.encoder:
+            return filled(cache.mix(layer, own.contiguous().softmax(-1)), rows)
+        weights = torch.cat([reading.scores(layer, queries), own], -1).softmax(-1).to(rows.dtype)
+        length = own.shape[-1]
+        return filled(reading.mix(layer, weights[..., :-length]).add_(cache.mix(layer, weights[..., -length:])), rows)
 
-class Cache:
-    """The keys and values of each prefix's own tokens."""
+    def consult(layer: int, rows: Tensor) -> Tensor:
+        scores = reading.scores(layer, rows[:count].view(count, network.heads, -1))
+        return filled(reading.mix(layer, scores.softmax(-1).to(rows.dtype)), rows)
 
-    def __init__(self, network: Network, prefixes: int, tokens: int) -> None:
-        self.network = network
-        self.length = 0
-        shape = (prefixes, len(network.decoder.blocks), 2, network.heads, tokens, network.head_size)
-        self.cells = torch.empty(shape, dtype=network.dtype, device=network.device)
-        self.bias = network.decoder.position_bias(tokens) if network.decoder.position_bias else None
+    def filled(mixed: Tensor, rows: Tensor) -> Tensor:
+        return pad(mixed, (0, 0, 0, len(rows) - count))
 
-    def extend(self, prefixes: int) -> Attend:
-        """Self-attention for one more token of each prefix."""
-        network, at = self.network, self.length
-        self.length += 1
-        mask = None if self.bias is None else self.bias[:, :, at : at + 1, : at + 1]
-
-        def attend(layer: int, rows: Tensor) -> Tensor:
-            parts = rows[:prefixes].view(prefixes, 3, network.heads, 1, network.head_size)
-            cells = self.cells[:prefixes, layer, :, :, : at + 1]
-            cells[:, :, :, at:] = parts[:, 1:]
-            mixed = scaled_dot_product_attention(parts[:, 0], cells[:, 0], cells[:, 1], mask, scale=network.scale)
-            return pad(mixed.reshape(prefixes, -1), (0, 0, 0, len(rows) - prefixes))
-
-        return attend
-
-    def keep(self, parents: Indices) -> Indices:
-        """Give each new prefix its parent's keys and values. Returns the slot of each."""
-        slot, sources, targets = refill(parents)
-        move(self.cells[:, :, :, :, : self.length], sources, targets)
-        return slot
+    return network.decoder(as_rows(tokens, network.device), as_rows(positions, network.device), attend, consult)

@@ -33,26 +33,30 @@ class Grid:
         self.rows[owner, column] = np.arange(len(owner))
         self.filled = np.arange(self.width) < counts[:, None]
         self._rows = torch.from_numpy(self.rows.ravel()).to(device)
-        self._cells = as_rows(owner * self.width + column, device)
+        self._owner, self._column = torch.from_numpy(owner).to(device), torch.from_numpy(column).to(device)
 
-    def spread(self, rows: Tensor, heads: int, head_size: int) -> tuple[Tensor, ...]:
-        """[rows, parts * heads * head_size] -> parts of [owners, heads, width, head_size]"""
-        cells = rows.index_select(0, self._rows).view(*self.rows.shape, -1, heads, head_size)
-        return cells.permute(2, 0, 3, 1, 4).unbind()
+    def spread(self, rows: Tensor) -> Tensor:
+        """[rows, heads, size] -> [owners, heads, width, size]"""
+        return rows.index_select(0, self._rows).unflatten(0, self.rows.shape).transpose(1, 2).contiguous()
 
     def collect(self, cells: Tensor) -> Tensor:
-        """[owners, heads, width, head_size] -> [rows, heads * head_size]"""
-        return cells.transpose(1, 2).reshape(self.rows.size, -1).index_select(0, self._cells)
+        """The reverse of `spread`."""
+        owners, heads, width, size = cells.shape
+        wanted = (self._owner[:, None] * heads + torch.arange(heads, device=cells.device)) * width + self._column[:, None]
+        return cells.view(owners * heads * width, size).index_select(0, wanted.flatten()).view(-1, heads, size)
+
+    def multiply(self, rows: Tensor, matrices: Tensor) -> Tensor:
+        """[rows, heads, m] by their owners' [owners, key heads, m, n] -> [rows, heads, n]"""
+        cells = self.spread(rows)
+        return self.collect((cells.view(*matrices.shape[:2], -1, cells.shape[-1]) @ matrices).view(*cells.shape[:3], -1))
 
 
 def refill(wanted: Indices) -> tuple[Indices, Indices, Indices]:
-    """Plan to keep only the slots `wanted` (repeats allowed) at the front of a buffer, moving as few as possible.
+    """Plan to keep only the slots `wanted` at the front of a buffer, moving as few as possible.
 
     Returns the new slot of each, then the slots to copy from and to.
     """
-    slots, first = np.unique(wanted, return_index=True)
-    stays = np.zeros(len(wanted), dtype=bool)
-    stays[first[slots < len(wanted)]] = True
+    stays = wanted < len(wanted)
     holes = np.setdiff1d(np.arange(len(wanted)), wanted[stays], assume_unique=True)
     placed = wanted.copy()
     placed[~stays] = holes

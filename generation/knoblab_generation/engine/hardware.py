@@ -36,6 +36,16 @@ def resolve_precision(precision: Precision, device: torch.device) -> str:
     return "bf16" if has_fast_bf16(device) else "fp32"
 
 
+def batch_bytes(device: torch.device) -> int:
+    """For a batch's keys and values. On a CPU, more than this gains no speed."""
+    return torch.cuda.mem_get_info(device)[0] // 3 if device.type == "cuda" else 768 << 20
+
+
+def is_out_of_memory(error: Exception) -> bool:
+    words = ("out of memory", "allocate memory", "bad_alloc")
+    return isinstance(error, MemoryError) or any(each in str(error) for each in words)
+
+
 def keep_freed_memory() -> None:
     """Have glibc reuse large blocks. Otherwise each step's tensors go back to the kernel and fault in again."""
     if platform.libc_ver()[0] == "glibc":

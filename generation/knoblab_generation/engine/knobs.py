@@ -7,28 +7,42 @@ import numpy as np
 from numpy.typing import NDArray
 from torch import Tensor
 
-from knoblab_generation.engine.settings import Weight, weight_at
+from knoblab_generation.engine.settings import CONTROL, Weight, weight_at
 
 
 @dataclass(frozen=True)
 class Code:
-    """Context augmentation: vectors that stand before the encoder's output, biased for the first `steps` tokens."""
+    """Context augmentation, biased for the first `steps` tokens.
 
-    vectors: Tensor  # [length, width]
+    The vectors stand before the encoder's output. A model without an encoder has its phrases in the prompt instead.
+    """
+
+    vectors: Tensor | None  # [length, width]
     bias: Weight = 1.0
     steps: int | None = None
+
+    def weight(self, step: int) -> float:
+        return weight_at(self.bias, step) if self.steps is None or step < self.steps else 1
 
 
 @dataclass(frozen=True)
 class Knobs:
     bias: Mapping[str, Weight] = field(default_factory=dict)
     code: Code | None = None
+    layers: Sequence[int] | None = None  # that the biases apply to; by default all
+    heads: Sequence[int] | None = None
+    copy_gate: Mapping[str, float] = field(default_factory=dict)
 
 
-def attention_weights(knobs: Knobs, segments: Sequence[str], codes: Sequence[Tensor], step: int) -> NDArray[np.float64]:
+def attention_weights(knobs: Knobs, segments: Sequence[str], codes: Sequence[Tensor], step: int | None) -> list[float]:
     """One weight for each segment, then one for each of the batch's codes. Other systems' codes get 0."""
-    weights = [weight_at(knobs.bias.get(name, 1.0), step) for name in segments] + [0.0] * len(codes)
-    if code := knobs.code:
-        place = next(i for i, vectors in enumerate(codes) if vectors is code.vectors)
-        weights[len(segments) + place] = weight_at(code.bias, step) if code.steps is None or step < code.steps else 1
-    return np.array(weights)
+    own = {} if step is None else {name: weight_at(weight, step) for name, weight in knobs.bias.items()}
+    own[CONTROL] = knobs.code.weight(step) if knobs.code and step is not None else 1
+    vectors = knobs.code.vectors if knobs.code else None
+    return [own.get(name, 1) for name in segments] + [own[CONTROL] * (code is vectors) for code in codes]
+
+
+def reach(knobs: Knobs, layers: int, heads: int) -> NDArray[np.bool_]:
+    """[layers, heads]: where the biases apply."""
+    chosen = [np.isin(range(size), own or range(size)) for own, size in ((knobs.layers, layers), (knobs.heads, heads))]
+    return np.outer(*chosen)

@@ -9,7 +9,7 @@ from string import Formatter
 from typing import Any
 
 from knoblab_core.schema import Schema
-from knoblab_generation.engine.settings import PROMPT, Segments
+from knoblab_generation.engine.settings import CONTROL, PROMPT, Segments
 
 DEFAULT_TEMPLATE = "Read the dialog and the fact, then write B's reply.\nDialog:\n{history}\nFact: {knowledge}\nB:"
 
@@ -20,6 +20,8 @@ class Tokens:
     positions: list[int]
     labels: list[str]
     truncated: bool = False
+    noise: float = 0  # added to the encoder's output, in units of its standard deviation
+    stream: int = 0  # that the noise is drawn from
 
     def padded(self, pad: int) -> tuple[list[int], list[int]]:
         """Ids and attention mask as transformers takes them, with the gaps between positions filled."""
@@ -50,6 +52,7 @@ class Template:
 
     text: str
     max_tokens: int
+    frame: tuple[list[int], list[int]] | None = None  # a chat template's tokens around it
 
     @property
     def segments(self) -> list[str]:
@@ -57,7 +60,7 @@ class Template:
 
     def render(self, context: Segments) -> list[tuple[str, str]]:
         """The prompt as (label, text) pieces."""
-        pieces = []
+        pieces = [(PROMPT, "Write in the manner of these phrases:\n"), (CONTROL, f"{context[CONTROL]}\n")] if CONTROL in context else []
         for words, name, _, _ in Formatter().parse(self.text):
             pieces.append((PROMPT, words))
             if name is not None:
@@ -70,11 +73,12 @@ class Template:
     def encode(self, tokenizer: Any, context: Segments) -> Tokens:
         pieces = self.render(context)
         ends = list(accumulate(len(text) for _, text in pieces))
-        encoded = tokenize(tokenizer, ["".join(text for _, text in pieces)], framed=True)
+        encoded = tokenize(tokenizer, ["".join(text for _, text in pieces)], framed=not self.frame)
         # A token belongs where its last character is: its first may be the space before a segment.
         labels = [pieces[bisect_right(ends, end - 1)][0] if end else PROMPT for _, end in encoded["offset_mapping"][0]]
+        before, after = self.frame or ([], [])
+        ids, labels = before + encoded["input_ids"][0] + after, [PROMPT] * len(before) + labels + [PROMPT] * len(after)
         kept = self._fit(labels, context)
-        ids = encoded["input_ids"][0]
         return Tokens([ids[i] for i in kept], list(range(len(kept))), [labels[i] for i in kept], len(kept) < len(ids))
 
     def _fit(self, labels: list[str], context: Segments) -> list[int]:
@@ -85,7 +89,7 @@ class Template:
         for rank, name in enumerate(sorted(sizes, key=sizes.__getitem__)):
             share = min(sizes[name], max(room, 0) // (len(sizes) - rank))
             own = [i for i, label in enumerate(labels) if label == name]
-            kept += own[len(own) - share :] if isinstance(context[name], list) else own[:share]
+            kept += own[len(own) - share :] if isinstance(context.get(name), list) else own[:share]
             room -= share
         return sorted(kept)[: self.max_tokens]
 

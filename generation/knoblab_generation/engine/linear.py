@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Self
 
 import torch
@@ -9,7 +9,7 @@ from transformers.activations import ACT2FN
 from knoblab_generation.engine.hardware import has_fast_bf16
 
 # Activations that oneDNN applies while the product is still in registers: its name for each, and the variant.
-FUSED = {None: ("none", ""), "relu": ("relu", ""), "gelu": ("gelu", "none"), "gelu_new": ("gelu", "tanh")}
+FUSED = {None: ("none", ""), "relu": ("relu", ""), "gelu": ("gelu", "none"), "gelu_new": ("gelu", "tanh"), "silu": ("swish", "")}
 
 
 class Linear:
@@ -28,10 +28,14 @@ class Linear:
         self.activation = activation
 
     @classmethod
-    def join(cls, layers: Sequence[nn.Linear], activation: str | None = None) -> Self:
-        """One product whose output is those of `layers`, side by side."""
-        biases = [layer.bias for layer in layers if layer.bias is not None]
-        return cls(torch.cat([layer.weight for layer in layers]), torch.cat(biases) if biases else None, activation)
+    def join(cls, layers: Sequence[nn.Linear], activation: str | None = None, scale: float = 1) -> Self:
+        """One product whose output is those of `layers`, side by side, with the first one's times `scale`."""
+        weight, biases = torch.cat([layer.weight for layer in layers]), [layer.bias for layer in layers]
+        bias = None if biases[0] is None else torch.cat(biases)
+        for part in (weight, bias) if scale != 1 else ():
+            if part is not None:
+                part[: layers[0].out_features] *= scale
+        return cls(weight, bias, activation)
 
     def __call__(self, x: Tensor) -> Tensor:
         y: Tensor
@@ -42,6 +46,11 @@ class Linear:
             y = functional.linear(x, self.weight, self.bias)
             y = ACT2FN[self.activation](y) if self.activation else y
         return y
+
+
+def gated(gate: nn.Linear, value: nn.Linear, activation: str) -> Callable[[Tensor], Tensor]:
+    opening, passing = Linear.join([gate], activation), Linear.join([value])
+    return lambda x: opening(x).mul_(passing(x))
 
 
 def pack_linears(model: nn.Module) -> nn.Module:

@@ -5,78 +5,68 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import scaled_dot_product_attention
 
-from knoblab_generation.engine.grid import Grid, Indices, move, refill, round_up
-from knoblab_generation.engine.knobs import Knobs, attention_weights
+from knoblab_generation.engine.grid import Indices, move, refill, round_up
+from knoblab_generation.engine.knobs import Knobs, attention_weights, reach
 from knoblab_generation.engine.layout import Tokens
-from knoblab_generation.engine.network import Attend, Network
-from knoblab_generation.engine.sequences import encode
+from knoblab_generation.engine.network import Network
+from knoblab_generation.engine.sequences import keys_and_values
 
 
 class Memory:
     def __init__(self, network: Network, inputs: Sequence[Tokens], systems: Sequence[Knobs], steps: int) -> None:
         self.network = network
-        segments = sorted({label for tokens in inputs for label in tokens.labels})
-        codes = list({id(knobs.code.vectors): knobs.code.vectors for knobs in systems if knobs.code}.values())
-        self.segments = len(segments)
+        self.segments = segments = sorted({label for tokens in inputs for label in tokens.labels})
+        vectors = [knobs.code.vectors for knobs in systems if knobs.code and knobs.code.vectors is not None]
+        codes = list({id(code): code for code in vectors}.values())
 
         # A cell's label indexes the segments, then the codes, then padding, whose weight is always 0.
-        weights = [[attention_weights(knobs, segments, codes, step) for step in range(steps)] for knobs in systems]
+        # The last of a system's steps stands for no bias at all.
+        weights = [[attention_weights(k, segments, codes, step) for step in [*range(steps), None]] for k in systems]
         with np.errstate(divide="ignore"):
             self.log_weights = np.log(np.pad(weights, [(0, 0), (0, 0), (0, 1)]), dtype=np.float32)
+        self.reach = np.array([reach(knobs, len(network.decoder.blocks), network.heads) for knobs in systems])
+
         prefix = [len(segments) + i for i, code in enumerate(codes) for _ in range(len(code))]
-        length = round_up(len(prefix) + max(len(tokens.ids) for tokens in inputs), 8)
+        length = round_up(len(prefix) + max(len(tokens.ids) for tokens in inputs), 16)
         self.labels = np.full((len(inputs), length), len(segments) + len(codes))  # [contexts, length]
-        for row, tokens in zip(self.labels, inputs, strict=True):
-            row[: len(prefix) + len(tokens.ids)] = prefix + [segments.index(label) for label in tokens.labels]
+        self.ids = np.zeros_like(self.labels)
+        for labels, ids, tokens in zip(self.labels, self.ids, inputs, strict=True):
+            labels[: len(prefix) + len(tokens.ids)] = prefix + [segments.index(label) for label in tokens.labels]
+            ids[len(prefix) : len(prefix) + len(tokens.ids)] = tokens.ids
 
-        shape = (len(inputs), 2, network.heads, length, network.head_size)
-        self.layers = [torch.zeros(shape, dtype=network.dtype, device=network.device) for _ in network.memory]
-        self.slot = np.arange(len(inputs))  # of each context in `labels` and `layers`
-        self._fill(inputs, codes)
+        def cells(*shape: int) -> Tensor:  # -> [layers, contexts, key heads, *shape]
+            size = (len(network.decoder.blocks), len(inputs), network.key_heads, *shape)
+            return torch.zeros(size, dtype=network.dtype, device=network.device)
 
-    def _fill(self, inputs: Sequence[Tokens], codes: Sequence[Tensor]) -> None:
-        network, first = self.network, sum(len(code) for code in codes)
+        self.keys, self.values = cells(network.head_size, length), cells(length, network.head_size)
+        self.slot = np.arange(len(inputs))  # of each context in `keys` and `values`
+        self.count = len(inputs)
+        for layer, project in enumerate(network.memory if codes else []):
+            self._put(layer, slice(None), 0, project(torch.cat(codes).to(self.keys)))
+        for layer, chunk, rows in keys_and_values(network, inputs):
+            sizes = [len(inputs[context].ids) for context in chunk]
+            for context, own in zip(chunk, rows[: sum(sizes)].split(sizes), strict=True):
+                self._put(layer, context, len(prefix), own)
 
-        def project(layer: int, rows: Tensor) -> Tensor:  # -> [2, heads, rows, head_size]
-            return network.memory[layer](rows).view(len(rows), 2, network.heads, -1).permute(1, 2, 0, 3)
+    def _put(self, layer: int, contexts: int | slice, first: int, rows: Tensor) -> None:
+        keys, values = rows.unflatten(1, (2, self.network.key_heads, -1)).unbind(1)
+        self.keys[layer, contexts, :, :, first : first + len(rows)] = keys.permute(1, 2, 0)
+        self.values[layer, contexts, :, first : first + len(rows)] = values.transpose(0, 1)
 
-        for layer, cells in enumerate(self.layers if codes else []):
-            cells[:, :, :, :first] = project(layer, torch.cat(list(codes)).to(cells))
-        for chunk, encoded in encode(network, inputs):
-            for layer, cells in enumerate(self.layers):
-                projected, start = project(layer, encoded), 0
-                for context in chunk:
-                    size = len(inputs[context].ids)
-                    cells[context, :, :, first : first + size] = projected[:, :, start : start + size]
-                    start += size
-
-    def keep(self, contexts: Indices) -> None:
-        """Forget all other contexts."""
+    def pack(self, contexts: Indices) -> None:
+        """Move these contexts to the first slots, and forget all others."""
         contexts = np.unique(contexts)
-        if len(contexts) < len(self.labels):
-            self.slot[contexts], sources, targets = refill(self.slot[contexts])
-            self.labels[targets] = self.labels[sources]
-            self.labels = self.labels[: len(contexts)]
-            for cells in self.layers:
-                move(cells, sources, targets)
-            self.layers = [cells[: len(contexts)] for cells in self.layers]
+        self.slot[contexts], sources, targets = refill(self.slot[contexts])
+        self.count = len(contexts)
+        for cells in (self.keys, self.values):
+            move(cells.transpose(0, 1), sources, targets)
 
-    def attention(self, context: Indices, system: Indices, step: Indices) -> Attend:
-        """Biased cross-attention for rows. All rows of one context form one block of queries."""
-        network = self.network
-        grid = Grid(self.slot[context], len(self.labels), network.device)
-        # Multiplying attention by b and renormalising is adding log b to the scores.
-        labels = self.labels[self.slot[context]]  # [rows, length]
+    def log_bias(self, context: Indices, system: Indices, step: int) -> Tensor:
+        """[rows, 1, length]. Multiplying attention by b and renormalising is adding log b to the scores."""
+        labels = self.labels[context]
         bias = np.take_along_axis(self.log_weights[system, step], labels, axis=1)
-        blind = np.isneginf(bias).all(axis=1)  # with everything masked, a row reads its context unbiased
-        bias[blind] = np.where(labels[blind] < self.segments, 0, -np.inf)
-        mask = torch.from_numpy(bias[grid.rows]).to(network.device, network.dtype)[:, None]
-
-        def consult(layer: int, rows: Tensor) -> Tensor:
-            (query,) = grid.spread(rows, network.heads, network.head_size)
-            key, value = self.layers[layer].unbind(1)
-            return grid.collect(scaled_dot_product_attention(query, key, value, mask, scale=network.scale))
-
-        return consult
+        if self.network.encoder:  # with everything masked, a row reads its context unbiased
+            blind = np.isneginf(bias).all(axis=1)
+            bias[blind] = np.where(labels[blind] < len(self.segments), 0, -np.inf)
+        return torch.from_numpy(bias).to(self.network.device)[:, None]

@@ -21,10 +21,11 @@ from transformers import (
     set_seed,
 )
 
+from knoblab_core.errors import UserError
 from knoblab_generation.engine.checkpoint import RECORD_FILE, Source, TrainingRecord
 from knoblab_generation.engine.hardware import has_fast_bf16, keep_freed_memory
 from knoblab_generation.engine.layout import Slots, tokenize
-from knoblab_generation.engine.model import load_pretrained
+from knoblab_generation.engine.pretrained import load_pretrained
 from knoblab_generation.engine.settings import Segments, Training
 
 Example = tuple[Segments, str]  # a context and its human response
@@ -49,6 +50,8 @@ def finetune(
     keep_freed_memory()
     set_seed(settings.seed)
     model, tokenizer = load_pretrained(base, torch.float32)
+    if not model.config.is_encoder_decoder:
+        raise UserError(f"Fine-tuning is for BART and T5 models. '{base.name}' works from a prompt, as it is.")
     layout = _add_markers(model, tokenizer)
     trainer = Trainer(
         model,

@@ -16,9 +16,9 @@ def adapt(model: Any) -> Network:
         head=vocabulary_head(model.lm_head.weight, model.final_logits_bias[0]),
         heads=config.decoder_attention_heads,
         head_size=head_size,
-        scale=head_size**-0.5,
+        key_heads=config.decoder_attention_heads,
         start=[config.decoder_start_token_id, config.bos_token_id],
-        end=config.eos_token_id,
+        ends=[config.eos_token_id],
         max_positions=config.max_position_embeddings,
         dtype=model.dtype,
         device=model.device,
@@ -37,7 +37,8 @@ def _stack(stack: Any, activation: str) -> Stack:
 
 def _block(layer: Any, activation: str) -> Block:
     def sublayer(norm: Any, inner: list[Any], outer: Any, activation: str | None = None) -> Sublayer:
-        return Sublayer(norm, Linear.join(inner, activation), Linear.join([outer]), norm_first=False)
+        scale = 1 if activation else layer.self_attn.scaling
+        return Sublayer(norm, Linear.join(inner, activation, scale), Linear.join([outer]), norm_first=False)
 
     own, cross = layer.self_attn, getattr(layer, "encoder_attn", None)
     return Block(

@@ -3,7 +3,7 @@ from typing import Any
 
 from torch import Tensor
 
-from knoblab_generation.engine.linear import Linear
+from knoblab_generation.engine.linear import Linear, gated
 from knoblab_generation.engine.network import Block, Map, Network, Stack, Sublayer, vocabulary_head
 
 
@@ -17,9 +17,9 @@ def adapt(model: Any) -> Network:
         head=vocabulary_head(model.lm_head.weight * (config.d_model**-0.5 if config.scale_decoder_outputs else 1)),
         heads=config.num_heads,
         head_size=config.d_kv,
-        scale=1.0,
+        key_heads=config.num_heads,
         start=[config.decoder_start_token_id],
-        end=config.eos_token_id,
+        ends=[config.eos_token_id],
         max_positions=getattr(config, "n_positions", 512),
         dtype=model.dtype,
         device=model.device,
@@ -54,5 +54,4 @@ def _block(layers: Any, config: Any) -> Block:
 def _expansion(dense: Any, config: Any) -> Map:
     if not config.is_gated_act:
         return Linear.join([dense.wi], config.dense_act_fn)
-    gate, value = Linear.join([dense.wi_0], config.dense_act_fn), Linear.join([dense.wi_1])
-    return lambda x: gate(x).mul_(value(x))
+    return gated(dense.wi_0, dense.wi_1, config.dense_act_fn)
