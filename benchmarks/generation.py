@@ -19,12 +19,12 @@ from common import CONTEXTS, knoblab, machine, timed
 
 from knoblab_core.files import read_file
 from knoblab_generation import sampling
+from knoblab_generation.batching import batches
 from knoblab_generation.contexts import read_contexts
 from knoblab_generation.engine.checkpoint import pin
 from knoblab_generation.engine.hardware import best_device, resolve_precision
 from knoblab_generation.engine.model import Model
 from knoblab_generation.engine.pretrained import load_pretrained
-from knoblab_generation.batching import batches
 from knoblab_generation.generator import Generator
 from knoblab_generation.spec import DataSpec, Recipe
 
@@ -47,7 +47,9 @@ def transformers_peer(source, dtype, start):
     model.to(best_device())
 
     def generate(inputs, runs):
-        padded = [dict(zip(["input_ids", "attention_mask"], t.padded(tokenizer.pad_token_id), strict=True)) for t in inputs]
+        padded = [
+            dict(zip(["input_ids", "attention_mask"], t.padded(tokenizer.pad_token_id), strict=True)) for t in inputs
+        ]
         batch = tokenizer.pad(padded, return_tensors="pt").to(model.device)
         forced = torch.tensor([start] * len(inputs), device=model.device)
         options = {"do_sample": True, "top_k": 0, "num_beams": 1, "num_return_sequences": runs}

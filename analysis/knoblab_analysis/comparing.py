@@ -1,15 +1,15 @@
 """The rows of systems.csv and comparisons.csv."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
 from itertools import combinations
-from math import inf, nan
+from math import nan
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from knoblab_analysis.frames import arrays, codes, codes_or, generalises
+from knoblab_analysis.metrics import MetricScale
 from knoblab_analysis.reading import BETWEEN
 from knoblab_analysis.scales import Scale
 from knoblab_analysis.stats.classic import Samples
@@ -29,17 +29,6 @@ COMPARISONS = [
     *["criterion", "system_a", "system_b", "test", "difference", "ci_low", "ci_high", "p", "p_adjusted", "primary"],
     *["wave", "n", "df", "effect_size", "margin", "p_equivalent", "win_rate"],
 ]
-
-
-@dataclass(frozen=True)
-class MetricScale:
-    name: str
-    pooled: bool = False  # numerators and denominators are summed before they are divided
-    logarithmic: bool = False  # the result is exp of that ratio
-    lower_is_better: bool = False
-    low: float = 0
-    high: float = inf
-    kinds: dict[str, str] = field(default_factory=dict)  # by system: only systems of one kind can be compared
 
 
 def compare_ratings(frame: pd.DataFrame, scale: Scale, order: Sequence[str]) -> tuple[list[Row], list[Row]]:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from knoblab_analysis.cleaning import Settings
-from knoblab_analysis.comparing import MetricScale
+from knoblab_analysis.metrics import MetricScale
 from knoblab_analysis.reading import BETWEEN, USUAL, Columns, categories, long_table
 from knoblab_analysis.results import About, Results, Scores, analyse
 from knoblab_analysis.scales import is_missing, number

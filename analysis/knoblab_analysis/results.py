@@ -10,7 +10,8 @@ import pandas as pd
 
 from knoblab_analysis import cleaning, frames
 from knoblab_analysis.agreeing import AGREEMENT, BY_RATER, CONFUSION, DISPUTED, Agreement
-from knoblab_analysis.comparing import COMPARISONS, SYSTEMS, MetricScale, Row, compare_metric, compare_ratings
+from knoblab_analysis.comparing import COMPARISONS, SYSTEMS, Row, compare_metric, compare_ratings
+from knoblab_analysis.metrics import MetricScale
 from knoblab_analysis.scales import Scale
 from knoblab_analysis.stats.correlation import pearson, ranks
 from knoblab_core.schema import Schema

@@ -12,8 +12,8 @@ from knoblab_core.database import insert
 from knoblab_core.models import Job
 from knoblab_core.queue import Commit
 from knoblab_core.versions import versions
-from knoblab_generation.models import Context, Experiment, Response
 from knoblab_generation.batching import batches
+from knoblab_generation.models import Context, Experiment, Response
 from knoblab_generation.planning import families
 
 BATCH_RESPONSES = {"": 4000, "own": 4000, "extra": 500}
@@ -66,9 +66,8 @@ def score(job: Job) -> Commit:
     )
     answers, runs = {}, defaultdict[tuple[int, int], tuple[str, ...]](tuple)
     for response, context, system, _, text in responses:
-        source = contexts[context].segments.get(options.source, "")
-        knowledge = source if isinstance(source, str) else "\n".join(source)
-        answers[response] = Answer(text, knowledge, contexts[context].reference, runs[context, system])
+        own = contexts[context]
+        answers[response] = Answer.to(own.segments, own.reference, options, text, runs[context, system])
         runs[context, system] += (text,)
 
     rows = []
@@ -94,7 +93,7 @@ def score(job: Job) -> Commit:
 
 def _perplexity(experiment: Experiment, contexts: dict[int, Context], slots: list[tuple[int, int, int]]) -> list[Ratio]:
     """It does not depend on the run, so run 1 carries it."""
-    from knoblab_generation import loading
+    from knoblab_generation.jobs import generator_for  # imports torch
 
     found: dict[tuple[int, int, int], Ratio] = {}
     place = {context: index for index, context in enumerate(contexts)}
@@ -102,6 +101,6 @@ def _perplexity(experiment: Experiment, contexts: dict[int, Context], slots: lis
         index = {system.id: index for index, system in enumerate(systems)}
         own = [(c, s, run) for c, s, run in slots if run == 1 and s in index and contexts[c].reference]
         if own:
-            generator = loading.generator(systems, list(contexts.values()))
+            generator = generator_for(systems, list(contexts.values()))
             found |= zip(own, generator.surprisal([(place[c], index[s]) for c, s, _ in own]), strict=True)
     return [found.get(slot) for slot in slots]

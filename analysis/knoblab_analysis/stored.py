@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 from django.db.models import Model, QuerySet
 
-from knoblab_analysis.comparing import MetricScale
-from knoblab_analysis.metrics import METRICS
+from knoblab_analysis.metrics import metric_scale
 from knoblab_analysis.reading import USUAL, categories
 from knoblab_analysis.results import Scores
 from knoblab_analysis.scales import Scale
@@ -61,9 +60,7 @@ def scores(experiment: Experiment, answered: pd.DataFrame) -> list[Scores]:
     tokenizers = {system.name: system.tokenizer for system in experiment.systems.all()}
     found = []
     for scoring in experiment.scorings.all():
-        metric, perplexity = METRICS[scoring.metric], scoring.metric == "ppl_r"
-        kinds = tokenizers if perplexity else {}
-        scale = MetricScale(scoring.metric, metric.pooled, perplexity, perplexity, metric.low, metric.high, kinds)
+        scale = metric_scale(scoring.metric, tokenizers)
         values = table(scoring.scores.filter(top__isnull=False), "response_id", top="top", bottom="bottom")
         found.append(Scores(scale, keys.join(values.astype(float), how="inner")))
     return found

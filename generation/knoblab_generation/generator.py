@@ -38,14 +38,20 @@ def check(model: Model, name: str, recipe: Recipe, segments: Sequence[str]) -> N
         )
     if unread := [segment for segment in [*recipe.bias, *recipe.copy_gate] if segment not in layout.segments]:
         raise refuse(f"the model's input has no segment '{unread[0]}' to steer. It has: {', '.join(layout.segments)}.")
-    if recipe.decoding.max_new_tokens + (len(network.start) if network.encoder else SHORTEST_PROMPT) > network.max_positions:
+    if (
+        recipe.decoding.max_new_tokens + (len(network.start) if network.encoder else SHORTEST_PROMPT)
+        > network.max_positions
+    ):
         raise refuse(f"decoding.max_new_tokens is more than the model's {network.max_positions} positions allow.")
     if not network.encoder and (recipe.copy_gate or recipe.noise):
         knob = "copy_gate works on cross-attention" if recipe.copy_gate else "noise is added to the encoder's output"
         raise refuse(f"{knob}, and '{recipe.model.name}' has no encoder.")
     if not network.encoder and recipe.control and len(recipe.control.phrases) > PROMPT_PHRASES:
         raise refuse(f"without an encoder, phrases go into the prompt. Set control.count to {PROMPT_PHRASES} or fewer.")
-    for key, chosen, count in (("layers", recipe.layers, len(network.decoder.blocks)), ("heads", recipe.heads, network.heads)):
+    for key, chosen, count in (
+        ("layers", recipe.layers, len(network.decoder.blocks)),
+        ("heads", recipe.heads, network.heads),
+    ):
         if chosen and max(chosen) >= count:
             raise refuse(f"{key}: the model's are numbered from 0 to {count - 1}.")
 
@@ -75,7 +81,9 @@ class Generator:
         """The distinct inputs, and each slot's. A context has one, unless noise or phrases in the prompt vary it."""
         model, first = self.model, self.recipes[0]
         layout = model.layout(first.model.prompt, first.decoding.max_new_tokens)
-        phrases = ["\n".join(r.control.phrases) if r.control and not model.network.encoder else "" for r in self.recipes]
+        phrases = [
+            "\n".join(r.control.phrases) if r.control and not model.network.encoder else "" for r in self.recipes
+        ]
         inputs: list[Tokens] = []
         known: dict[tuple[int, str, float, int], int] = {}
         places = []

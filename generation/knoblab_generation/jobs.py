@@ -3,20 +3,23 @@
 import hashlib
 import json
 import time
+from collections.abc import Sequence
+from functools import lru_cache
 from itertools import product
 
 from django.conf import settings
 
-from knoblab_core import worker
 from knoblab_core.database import insert
 from knoblab_core.files import storable
 from knoblab_core.models import Job
 from knoblab_core.queue import Commit
+from knoblab_core.status import status
 from knoblab_core.versions import versions
-from knoblab_generation import loading
+from knoblab_generation import resident
+from knoblab_generation.contexts import Item
 from knoblab_generation.engine.checkpoint import Source, locate, pin
 from knoblab_generation.engine.hardware import resolve_precision
-from knoblab_generation.generator import check
+from knoblab_generation.generator import Generator, check
 from knoblab_generation.models import Context, Experiment, Response, System
 from knoblab_generation.signals import responses_stored
 from knoblab_generation.spec import Recipe
@@ -34,16 +37,49 @@ def settle_systems(experiment: Experiment) -> list[System]:
         sibling = settled.setdefault(str(system.settings["model"]), system)
         if sibling is system:
             source = pin(locate(system.source, settings.HOME / "models"), recipe.model.revision)
-            system.precision = resolve_precision(recipe.model.precision, loading.device())
+            system.precision = resolve_precision(recipe.model.precision, resident.device())
         else:
             source, system.precision = Source(sibling.source, sibling.revision), sibling.precision
         system.source, system.revision, system.versions = source.name, source.revision, versions()
-        model = loading.load(source, system.precision)
+        model = resident.load(source, system.precision)
         check(model, system.name, recipe, segments)
         system.tokenizer = model.vocabulary_hash
         parts = [system.settings, sorted(data.values()), system.revision, system.precision, experiment.seed]
         system.fingerprint = hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
     return new
+
+
+def generator_for(systems: Sequence[System], contexts: Sequence[Context]) -> Generator:
+    first = systems[0]
+    return Generator(
+        resident.load(Source(first.source, first.revision), first.precision),
+        [Recipe.model_validate(system.settings) for system in systems],
+        [Item(context.item_id, context.segments, context.reference) for context in contexts],
+        first.experiment.seed,
+        settings.HOME / "codes",
+    )
+
+
+def play(job: Job) -> Commit:
+    """One response from each recipe, with the attention that chose each token."""
+    recipes, segments = [Recipe.model_validate(each) for each in job.payload["recipes"]], job.payload["segments"]
+    source = _recent_pin(
+        locate(job.payload["source"], settings.HOME / "models"), recipes[0].model.revision, time.time() // 600
+    )
+    model = resident.load(source, resolve_precision(recipes[0].model.precision, resident.device()))
+    check(model, "playground", recipes[-1], list(segments))
+    generator = Generator(model, recipes, [Item(job.payload["draw"], segments)], 0, settings.HOME / "codes")
+    made = generator.generate([(0, system, 1) for system in range(len(recipes))], traced=True)
+    job.result = [
+        {"text": storable(each.text), "trace": [(storable(t), shares) for t, shares in each.trace]} for each in made
+    ]
+    return lambda: None
+
+
+@lru_cache(maxsize=8)
+def _recent_pin(name: str, revision: str | None, period: float) -> Source:
+    """Asking the hub, or hashing a folder, would take longer than the answer."""
+    return pin(name, revision)
 
 
 def generate(job: Job) -> Commit:
@@ -58,14 +94,14 @@ def generate(job: Job) -> Commit:
         for c, s, run in product(range(len(contexts)), range(len(systems)), range(1, experiment.runs + 1))
         if (contexts[c].id, systems[s].id, run) not in have
     ]
-    generator = loading.generator(systems, contexts)
+    generator = generator_for(systems, contexts)
     began = time.perf_counter()
     try:
         generated = generator.generate(slots)
     except Exception as error:
         error.add_note(f"Context '{contexts[0].item_id}':")
         raise
-    worker.status["rate"] = len(slots) / (time.perf_counter() - began)
+    status["rate"] = len(slots) / (time.perf_counter() - began)
     rows = [
         (contexts[c].id, systems[s].id, run, storable(made.text), made.input_truncated, made.cut_off)
         for (c, s, run), made in zip(slots, generated, strict=True)

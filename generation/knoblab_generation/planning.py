@@ -11,7 +11,6 @@ from knoblab_generation.batching import batches
 from knoblab_generation.models import Experiment, Response, System
 
 
-
 def families(systems: Iterable[System]) -> list[list[System]]:
     """Systems that can share one encoding and one decoding loop."""
     groups = defaultdict(list)

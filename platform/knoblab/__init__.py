@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from knoblab.api import analyze
+    from knoblab.notebook import load
     from knoblab_core.errors import UserError
 
-__all__ = ["UserError", "analyze"]
-_HOMES = {"UserError": "knoblab_core.errors", "analyze": "knoblab.api"}
+__all__ = ["UserError", "analyze", "load"]
+_HOMES = {"UserError": "knoblab_core.errors", "analyze": "knoblab.api", "load": "knoblab.notebook"}
 
 
 def __getattr__(name: str) -> Any:

@@ -37,7 +37,7 @@ def prepare(job: Job) -> queue.Commit:
 
 
 def finetune(job: Job) -> queue.Commit:
-    from knoblab_generation import loading
+    from knoblab_generation import resident
 
     def progress(done: int, total: int) -> None:
         job.progress, job.size = done, total
@@ -48,9 +48,9 @@ def finetune(job: Job) -> queue.Commit:
         finetuning.Finetuning.model_validate(job.payload["plan"]),
         settings.HOME / "models" / job.payload["name"],
     )
-    loading.unload()
+    resident.unload()
     record = finetuning.run(
-        plan, lambda name: StoredFile.read(job.payload["files"][name]), out, str(loading.device()), progress
+        plan, lambda name: StoredFile.read(job.payload["files"][name]), out, str(resident.device()), progress
     )
     job.result = record.results
     return lambda: None

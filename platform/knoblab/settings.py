@@ -17,7 +17,6 @@ HOME = home()
 URL = os.environ.get("KNOBLAB_URL", "").rstrip("/")
 REDIS_URL = os.environ.get("REDIS_URL", "")
 PROXY = os.environ.get("KNOBLAB_PROXY", "")
-DEVICE = os.environ.get("KNOBLAB_DEVICE", "auto")
 LEASE_SECONDS = float(os.environ.get("KNOBLAB_LEASE_SECONDS", 30))
 PROLIFIC_KEYS = os.environ.get("KNOBLAB_PROLIFIC_KEYS", "https://api.prolific.com/.well-known/study/jwks.json")
 
@@ -106,11 +105,12 @@ WHITENOISE_MAX_AGE = 600
 USE_I18N = False
 TIME_ZONE = "UTC"
 
-# Workers take the first four. The web host runs the others itself, since their files are served from its disk.
+# The web host runs the last two itself, since their files are served from its disk.
 JOB_HANDLERS = {
     "prepare": "knoblab.jobs.prepare",
     "generate": "knoblab_generation.jobs.generate",
     "score": "knoblab_analysis.scoring.score",
+    "play": "knoblab_generation.jobs.play",
     "finetune": "knoblab.jobs.finetune",
     "export": "knoblab.reports.export",
     "analyze": "knoblab.reports.analyze",

@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import charset_normalizer
+import chardet
 
 from knoblab_core.errors import UserError
 
 MAX_FILE_BYTES = 300 << 20
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1251", "cp932", "cp949", "gb18030"]
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")  # PostgreSQL refuses NUL, and UTF-8 has no lone surrogates
 
 
@@ -29,10 +30,10 @@ def check_size(size: int, source: str) -> None:
 
 
 def decode(data: bytes, source: str) -> str:
-    found = charset_normalizer.from_bytes(data, threshold=1, cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"])
-    if not (best := found.best()):
-        raise UserError(f"{source}: not text in a known encoding. Save it as UTF-8.")
-    return str(best)
+    try:
+        return data.decode(chardet.detect(data, include_encodings=ENCODINGS, max_bytes=len(data) + 1)["encoding"] or "")
+    except (LookupError, UnicodeError):
+        raise UserError(f"{source}: not text in a known encoding. Save it as UTF-8.") from None
 
 
 def storable(text: str) -> str:

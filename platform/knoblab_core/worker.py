@@ -8,7 +8,6 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
-from typing import Any
 
 from django.conf import settings
 from django.db import InterfaceError, OperationalError, connection
@@ -20,12 +19,12 @@ from knoblab_core import queue
 from knoblab_core.database import writing
 from knoblab_core.errors import UserError
 from knoblab_core.models import Job, Worker
+from knoblab_core.status import status
 
 logger = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.1
 OUTAGES = (OperationalError, InterfaceError)
-status: dict[str, Any] = {}  # device, model and rate, which handlers set for the heartbeat
 
 
 class Withdrawn(Exception):

@@ -3,14 +3,16 @@
 A function takes the options and a list of `Answer`, and gives each a (numerator, denominator), or None.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import import_module
+from math import inf
 from typing import Literal
 
 from pydantic import field_validator
 
 from knoblab_core.errors import suggest
 from knoblab_core.schema import Name, Schema, refuse_repeats
+from knoblab_generation.engine.settings import Segments
 
 Ratio = tuple[float, float] | None
 
@@ -21,6 +23,13 @@ class Answer:
     knowledge: str
     reference: str
     earlier: tuple[str, ...] = ()  # the same system's earlier runs for this context
+
+    @classmethod
+    def to(
+        cls, segments: Segments, reference: str, options: "MetricsSpec", text: str, earlier: tuple[str, ...]
+    ) -> "Answer":
+        source = segments.get(options.source, "")
+        return cls(text, source if isinstance(source, str) else "\n".join(source), reference, earlier)
 
 
 @dataclass(frozen=True)
@@ -60,7 +69,7 @@ METRICS = {
         "reference",
         "own",
         True,
-        float("inf"),
+        inf,
     ),
     "bertscore_r": Metric(
         "bertscore.f1",
@@ -68,7 +77,7 @@ METRICS = {
         ("bert-score", "transformers"),
         "reference",
         "extra",
-        low=-float("inf"),
+        low=-inf,
     ),
     "sentiment": Metric(
         "sentiment.positive",
@@ -81,7 +90,7 @@ METRICS = {
     "act_wh": Metric("acts.wh", f"wh-questions: {ACT}", needs="history", pooled=True),
     "act_either_or": Metric("acts.either_or", f"either/or questions: {ACT}", needs="history", pooled=True),
     "act_feedback": Metric("acts.feedback", f"feedback: {ACT}", needs="history", pooled=True),
-    "length": Metric("surface.length", "words in a response", high=float("inf")),
+    "length": Metric("surface.length", "words in a response", high=inf),
     "distinct_1": Metric("surface.distinct_1", "distinct words among all words of a context's runs", pooled=True),
     "distinct_2": Metric("surface.distinct_2", "distinct word pairs among all pairs of a context's runs", pooled=True),
 }
@@ -103,6 +112,23 @@ class MetricsSpec(Schema):
             if name not in METRICS:
                 raise ValueError(f"unknown metric '{name}'. {suggest(name, METRICS)}")
         return names
+
+
+@dataclass(frozen=True)
+class MetricScale:
+    name: str
+    pooled: bool = False  # numerators and denominators are summed before they are divided
+    logarithmic: bool = False  # the result is exp of that ratio
+    lower_is_better: bool = False
+    low: float = 0
+    high: float = inf
+    kinds: dict[str, str] = field(default_factory=dict)  # by system: only systems of one kind can be compared
+
+
+def metric_scale(name: str, tokenizers: dict[str, str] | None = None) -> MetricScale:
+    metric, perplexity = METRICS[name], name == "ppl_r"
+    kinds = tokenizers if perplexity and tokenizers else {}
+    return MetricScale(name, metric.pooled, perplexity, perplexity, metric.low, metric.high, kinds)
 
 
 def compute(name: str, options: MetricsSpec, answers: list[Answer]) -> list[Ratio]:

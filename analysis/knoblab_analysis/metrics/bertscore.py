@@ -11,14 +11,14 @@ from transformers import AutoTokenizer
 
 from knoblab_analysis.metrics import Answer, MetricsSpec, Ratio
 from knoblab_analysis.metrics.encoders import outputs
-from knoblab_generation import loading
+from knoblab_generation import resident
 from knoblab_generation.engine.linear import pack_linears
 
 
 @torch.inference_mode()
 def f1(options: MetricsSpec, answers: list[Answer]) -> list[Ratio]:
     name = options.bertscore_model
-    model, tokenizer = loading.keep_loaded(name, name, lambda: _load(name))
+    model, tokenizer = resident.keep_loaded(name, name, lambda: _load(name))
     texts = sorted({text for a in answers if a.reference for text in (a.text, a.reference)} - {""})
     vectors = {text: rows[:length] for text, length, rows in outputs(model, tokenizer, texts)}
     baseline = _baseline(name) if options.bertscore_rescale else 0
@@ -34,7 +34,7 @@ def f1(options: MetricsSpec, answers: list[Answer]) -> list[Ratio]:
 def _load(name: str) -> tuple[Any, Any]:
     # Without the leading space, which transformers 5 drops by default, scores move by up to 0.07.
     tokenizer = AutoTokenizer.from_pretrained(f"FacebookAI/{name}", add_prefix_space=True)
-    return pack_linears(get_model(f"FacebookAI/{name}", model2layers[name]).to(loading.device())), tokenizer
+    return pack_linears(get_model(f"FacebookAI/{name}", model2layers[name]).to(resident.device())), tokenizer
 
 
 def _side(vectors: Tensor) -> tuple[Tensor, Tensor, Tensor]:

@@ -42,13 +42,17 @@ class Grid:
     def collect(self, cells: Tensor) -> Tensor:
         """The reverse of `spread`."""
         owners, heads, width, size = cells.shape
-        wanted = (self._owner[:, None] * heads + torch.arange(heads, device=cells.device)) * width + self._column[:, None]
+        wanted = (self._owner[:, None] * heads + torch.arange(heads, device=cells.device)) * width + self._column[
+            :, None
+        ]
         return cells.view(owners * heads * width, size).index_select(0, wanted.flatten()).view(-1, heads, size)
 
     def multiply(self, rows: Tensor, matrices: Tensor) -> Tensor:
         """[rows, heads, m] by their owners' [owners, key heads, m, n] -> [rows, heads, n]"""
         cells = self.spread(rows)
-        return self.collect((cells.view(*matrices.shape[:2], -1, cells.shape[-1]) @ matrices).view(*cells.shape[:3], -1))
+        return self.collect(
+            (cells.view(*matrices.shape[:2], -1, cells.shape[-1]) @ matrices).view(*cells.shape[:3], -1)
+        )
 
 
 def refill(wanted: Indices) -> tuple[Indices, Indices, Indices]:

@@ -60,7 +60,11 @@ class Template:
 
     def render(self, context: Segments) -> list[tuple[str, str]]:
         """The prompt as (label, text) pieces."""
-        pieces = [(PROMPT, "Write in the manner of these phrases:\n"), (CONTROL, f"{context[CONTROL]}\n")] if CONTROL in context else []
+        pieces = (
+            [(PROMPT, "Write in the manner of these phrases:\n"), (CONTROL, f"{context[CONTROL]}\n")]
+            if CONTROL in context
+            else []
+        )
         for words, name, _, _ in Formatter().parse(self.text):
             pieces.append((PROMPT, words))
             if name is not None:

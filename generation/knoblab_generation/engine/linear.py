@@ -9,7 +9,13 @@ from transformers.activations import ACT2FN
 from knoblab_generation.engine.hardware import has_fast_bf16
 
 # Activations that oneDNN applies while the product is still in registers: its name for each, and the variant.
-FUSED = {None: ("none", ""), "relu": ("relu", ""), "gelu": ("gelu", "none"), "gelu_new": ("gelu", "tanh"), "silu": ("swish", "")}
+FUSED = {
+    None: ("none", ""),
+    "relu": ("relu", ""),
+    "gelu": ("gelu", "none"),
+    "gelu_new": ("gelu", "tanh"),
+    "silu": ("swish", ""),
+}
 
 
 class Linear:

@@ -96,7 +96,9 @@ class Model:
                 self.tokenizer.decode(ids, skip_special_tokens=True).strip(),
                 inputs[draws[place].context].truncated,
                 len(ids) == limit,
-                [(self.tokenizer.decode([token]), attention[place, n]) for n, token in enumerate(ids)] if traced else [],
+                [(self.tokenizer.decode([token]), attention[place, n]) for n, token in enumerate(ids)]
+                if traced
+                else [],
             )
             for place, ids in enumerate(self.write(inputs, systems, slots, [limit] * len(draws), choose, traced))
         ]

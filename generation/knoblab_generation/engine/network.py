@@ -94,7 +94,11 @@ class Network:
 def end_tokens(model: Any) -> list[int]:
     """A chat model may name the token that ends a turn only in its generation settings."""
     named = [model.config.eos_token_id, model.generation_config.eos_token_id]
-    return list(dict.fromkeys(token for each in named for token in (each if isinstance(each, list) else [each]) if token is not None))
+    return list(
+        dict.fromkeys(
+            token for each in named for token in (each if isinstance(each, list) else [each]) if token is not None
+        )
+    )
 
 
 def vocabulary_head(weight: Tensor, bias: Tensor | None = None) -> Linear:

@@ -22,7 +22,9 @@ def load_pretrained(source: Source, dtype: torch.dtype) -> tuple[Any, Any]:
     try:
         config = AutoConfig.from_pretrained(source.name, **options)
         if config.model_type not in FAMILIES:
-            raise UserError(f"'{source.name}' is a {config.model_type} model. Supported families: {', '.join(FAMILIES)}.")
+            raise UserError(
+                f"'{source.name}' is a {config.model_type} model. Supported families: {', '.join(FAMILIES)}."
+            )
         kind = AutoModelForSeq2SeqLM if config.is_encoder_decoder else AutoModelForCausalLM
         model = kind.from_pretrained(source.name, dtype=dtype, use_safetensors=True, **options)
         return model, AutoTokenizer.from_pretrained(source.name, **options)

@@ -56,4 +56,4 @@ class Reading:
         names = [*self.memory.segments, CONTROL]
         labels = np.minimum(self.memory.labels[self.context], len(names) - 1)
         totals = [np.bincount(own, row, len(names)) for own, row in zip(labels, attention, strict=True)]
-        return [{name: sum(t for n, t in zip(names, row, strict=True) if n == name) for name in names} for row in totals]
+        return [{name: float(row[np.array(names) == name].sum()) for name in names} for row in totals]

@@ -56,7 +56,9 @@ def _run(network: Network, stack: Stack, inputs: Sequence[Tokens], kept: list[Te
         grouped = queries.view(len(inputs), network.key_heads, -1, network.head_size)
         scores = (grouped @ keys.transpose(2, 3)).view(len(inputs), network.heads, grid.width, -1).add_(mask)
         mixed = scores.softmax(-1).view(*grouped.shape[:3], -1) @ values
-        return torch.nn.functional.pad(grid.collect(mixed.view_as(queries)).flatten(1), (0, 0, 0, len(rows) - len(owner)))
+        return torch.nn.functional.pad(
+            grid.collect(mixed.view_as(queries)).flatten(1), (0, 0, 0, len(rows) - len(owner))
+        )
 
     ids = as_rows(list(chain.from_iterable(tokens.ids for tokens in inputs)), network.device)
     return stack(ids, as_rows(list(chain.from_iterable(tokens.positions for tokens in inputs)), network.device), attend)

@@ -10,6 +10,7 @@ COMMANDS = {
     "analyze": "analyse ratings from anywhere",
     "plan": "work out how many contexts and raters a study needs",
     "finetune": "train a model on grounded dialogue",
+    "tune": "find a knob's best strength",
     "topical-chat": "turn the Topical-Chat download into context files",
     "account": "create a researcher's account, or print a sign-in link",
     "backup": "write the whole database to one file",

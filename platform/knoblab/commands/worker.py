@@ -1,13 +1,16 @@
 import os
+import socket
 from argparse import SUPPRESS, ArgumentParser, Namespace
 from contextlib import suppress
 
 from knoblab import boot
+from knoblab_core.errors import UserError
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--device", help="cpu, cuda, cuda:1 or mps (default: the best there is)")
     parser.add_argument("--threads", type=int, help="CPU threads (default: one for each core)")
+    parser.add_argument("--check", action="store_true", help="only test whether a worker is alive on this host")
     parser.add_argument("--reports", action="store_true", help=SUPPRESS)  # these two are for `knoblab serve`
     parser.add_argument("--attached", action="store_true", help=SUPPRESS)
 
@@ -21,17 +24,21 @@ def run(args: Namespace) -> None:
     from django.conf import settings
 
     from knoblab import workers
-    from knoblab_core.worker import Runner
+    from knoblab_core.worker import Runner, live_workers
 
+    if args.check:
+        if not live_workers().filter(name__startswith=f"{socket.gethostname()}:").exists():
+            raise UserError("No worker is alive on this host.")
+        return
     if args.attached:
         with suppress(KeyboardInterrupt):
             workers.end_with_parent()
             Runner(workers.REPORT_JOBS if args.reports else workers.MODEL_JOBS, not args.reports).poll()
         return
 
-    from knoblab_generation import loading
+    from knoblab_generation import resident
 
-    print(f"Worker {os.getpid()} is ready on {loading.device()}. Stop with Ctrl-C.", flush=True)
+    print(f"Worker {os.getpid()} is ready on {resident.device()}. Stop with Ctrl-C.", flush=True)
     if settings.REDIS_URL:
         from knoblab.celery import serve_queue
 

@@ -15,7 +15,8 @@ from knoblab.launcher.models import Draft
 from knoblab_annotation import costs, entry
 from knoblab_annotation.studies import NeedsWave
 from knoblab_core.errors import UserError
-from knoblab_core.files import check_size, decode, storable
+from knoblab_core.files import decode, storable
+from knoblab_core.models import StoredFile
 
 STEPS = {"data": step_data, "systems": step_systems, "rating": step_rating, "launch": None}
 NEW: dict[str, Any] = {
@@ -34,8 +35,7 @@ def create(request: HttpRequest) -> HttpResponse:
     if action in ("clone", "extend"):
         origin = access.number(access.posted(request, "experiment"))
         experiment = access.experiment(request, origin if isinstance(origin, int) else 0)
-        launch = experiment.launches.latest("id")
-        draft.text, draft.files, draft.folders = launch.text, launch.files, launch.folders
+        draft = Draft.of(experiment, draft.owner)
         draft.experiment = experiment if action == "extend" else None
         draft.write(draft.spec | {"name": experiment.name if draft.experiment else f"{experiment.name[:95]} copy"})
     elif action == "upload":
@@ -85,14 +85,12 @@ def _review(request: HttpRequest, draft: Draft, launching_now: bool) -> HttpResp
     context: dict[str, Any] = {"text": access.posted(request, "text") or draft.text}
     try:
         for upload in request.FILES.getlist("files"):
-            check_size(upload.size or 0, str(upload.name))
-            if str(upload.name).lower().endswith(".toml") and "[[systems]]" in (
-                text := decode(upload.read(), str(upload.name))
-            ):
-                context["text"] = storable(text)
+            name, digest = access.keep(upload)
+            text = storable(decode(StoredFile.read(digest), name)) if name.lower().endswith(".toml") else ""
+            if text and "[[criteria]]" not in text:  # the other kind of TOML file is a rubric
+                context["text"] = text
             else:
-                upload.seek(0)
-                draft.files |= [access.keep(upload)]
+                draft.files[name] = digest
         draft.save()
         name = ExperimentFile.from_toml(context["text"], "").name
         draft.text = context["text"]

@@ -3,6 +3,7 @@ from typing import Any
 
 import tomli_w
 from django.conf import settings
+from django.contrib.auth.models import User
 from django.db import models
 
 from knoblab.inputs import Inputs
@@ -18,6 +19,11 @@ class Draft(models.Model):
     files = models.JSONField(default=dict)  # name -> digest
     folders = models.JSONField(default=dict)  # copied from a launch, never from a form
     changed = models.DateTimeField(auto_now=True)
+
+    @classmethod
+    def of(cls, experiment: Experiment, owner: User) -> "Draft":
+        last = experiment.launches.latest("id")
+        return cls(owner=owner, experiment=experiment, text=last.text, files=last.files, folders=last.folders)
 
     @property
     def spec(self) -> dict[str, Any]:

@@ -2,7 +2,7 @@ from django.contrib.auth.decorators import login_required
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from knoblab.launcher import accounts, board, drafts, experiments, results, tools
+from knoblab.launcher import accounts, board, drafts, experiments, playground, results, tools
 
 RESEARCHERS = [
     ("", experiments.index, "experiments"),
@@ -16,6 +16,8 @@ RESEARCHERS = [
     ("experiments/<int:number>/raters/<int:rater>/", board.rater, "one-rater"),
     ("experiments/<int:number>/results/", results.results, "results"),
     ("experiments/<int:number>/results/<int:job>/<str:name>", results.download, "download"),
+    ("experiments/<int:number>/playground/", playground.playground, "playground"),
+    ("playground/", playground.playground, "free-playground"),
     ("drafts/", drafts.create, "new"),
     ("drafts/<int:number>/preview/", drafts.preview, "draft-preview"),
     ("drafts/<int:number>/<slug:step>/", drafts.edit, "draft"),

@@ -6,4 +6,9 @@ from typing import Any
 from knoblab_generation.engine.families import bart, gpt2, llama, t5
 from knoblab_generation.engine.network import Network
 
-FAMILIES: dict[str, Callable[[Any], Network]] = {"bart": bart.adapt, "t5": t5.adapt, "gpt2": gpt2.adapt, "llama": llama.adapt}
+FAMILIES: dict[str, Callable[[Any], Network]] = {
+    "bart": bart.adapt,
+    "t5": t5.adapt,
+    "gpt2": gpt2.adapt,
+    "llama": llama.adapt,
+}

@@ -36,3 +36,22 @@ document.querySelector("[aria-label=Steps]")?.addEventListener("click", async (e
   await fetch(form.getAttribute("action"), { method: "POST", body: new FormData(form) });
   location.assign(event.target.href);
 });
+
+const playground = document.querySelector("[data-play]");
+let newest = 0;
+async function play() {
+  const mine = ++newest;
+  const reply = await fetch("?live", { method: "POST", body: new FormData(playground) }).catch(() => null);
+  if (mine !== newest || !reply?.ok) return;
+  document.querySelector("#played").innerHTML = await reply.text();
+  if (document.querySelector("[data-waiting]")) play();
+}
+playground?.addEventListener("change", ({ target }) => target.name !== "name" && play());
+playground?.addEventListener("input", ({ target }) => {
+  if (target.type === "range") target.nextElementSibling.textContent = target.value;
+});
+playground?.addEventListener("submit", (event) => {
+  if (event.submitter?.name) return;
+  event.preventDefault();
+  play();
+});

@@ -1,0 +1,77 @@
+"""Each knob's effect and its cost in perplexity, and how far bf16 moves perplexity.
+
+python benchmarks/knobs.py MODEL [--precision-only]
+"""
+
+import argparse
+
+import pandas as pd
+from common import CONTEXTS
+
+import knoblab
+from knoblab_analysis.comparing import compare_metric
+from knoblab_analysis.metrics import MetricsSpec, metric_scale
+from knoblab_analysis.reading import categories
+from knoblab_core.files import read_file
+from knoblab_generation import recipes, sampling
+from knoblab_generation.contexts import read_contexts
+from knoblab_generation.spec import DataSpec, DecodingSpec, SystemSpec
+
+METRICS = ["rouge_k", "question_rate", "distinct_2", "ppl_r"]
+parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+parser.add_argument("model")
+parser.add_argument("--runs", type=int, default=2)
+parser.add_argument("--precision-only", action="store_true")
+args = parser.parse_args()
+data = DataSpec(path="test_freq.jsonl", sample=200, group="conversation_id")
+items = sampling.choose(read_contexts(data, lambda name: read_file(CONTEXTS / name)), data, 0)
+
+
+def measure(model, systems, runs, metrics, **decoding):
+    chosen = {
+        name: recipes.resolve(SystemSpec(name="s", **knobs), model.spec, DecodingSpec(**decoding), 0, None)
+        for name, knobs in systems.items()
+    }
+    responses, scores = model.respond(items, chosen, runs, 0, MetricsSpec(names=metrics))
+    responses["group"] = responses["item_id"].map({item.item_id: item.group for item in items})
+    keys = pd.DataFrame(
+        {name: categories(responses[name].astype(str)) for name in ("item_id", "system", "run", "group")}
+    )
+    return {name: compare_metric(keys.join(scores[name]), metric_scale(name), list(systems)) for name in metrics}
+
+
+systems = {"none": {}, "knowledge x5": {"bias": {"knowledge": 5}}}
+if args.precision_only:
+    found = [
+        measure(knoblab.load(args.model, precision=p), systems, 1, ["ppl_r"], max_new_tokens=1)["ppl_r"][0]
+        for p in ("fp32", "bf16")
+    ]
+    for exact, reduced in zip(*found, strict=True):
+        print(
+            f"{args.model}, {exact['system']}: {exact['mean']:.3f} in fp32, {reduced['mean'] / exact['mean'] - 1:+.2%} in bf16"
+        )
+else:
+    model = knoblab.load(args.model)
+    layers, heads = len(model.model.network.decoder.blocks), model.model.network.heads
+    systems["the same, upper half of the layers"] = systems["knowledge x5"] | {
+        "layers": list(range(layers // 2, layers))
+    }
+    systems["the same, half of the heads"] = systems["knowledge x5"] | {"heads": list(range(heads // 2))}
+    systems["question code x5, 6 steps"] = {"control": {"preset": "questions", "count": 10, "bias": 5, "steps": 6}}
+    if model.model.network.encoder:
+        systems |= {"copy gate 0.2": {"copy_gate": {"knowledge": 0.2}}, "noise 0.5": {"noise": 0.5}}
+    found = measure(model, systems, args.runs, METRICS)
+    print(f"| Knob | {' | '.join(METRICS)} |\n|---|---|---|---|---|")
+    for place, name in enumerate(systems):
+        differs = [
+            any(
+                r["primary"] and (r["system_a"], r["system_b"]) == ("none", name) and r["p_adjusted"] < 0.05
+                for r in found[m][1]
+            )
+            for m in METRICS
+        ]
+        print(
+            f"| {name} | "
+            + " | ".join(f"{found[m][0][place]['mean']:.3g}{'*' * d}" for m, d in zip(METRICS, differs, strict=True))
+            + " |"
+        )
