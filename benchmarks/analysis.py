@@ -52,7 +52,8 @@ def write(path, contexts, raters, criteria, top):
 
 def main():
     print(
-        f"{machine()}\n\n| Ratings | Raters | Scale | `knoblab analyze` | Package, matrix | Package, `value_counts` |\n|---|---|---|---|---|---|"
+        f"{machine()}\n\n| Ratings | Raters | Scale | `knoblab analyze` | Package, matrix | Package, "
+        f"`value_counts` |\n|---|---|---|---|---|---|"
     )
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "ratings.csv"

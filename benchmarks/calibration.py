@@ -104,7 +104,8 @@ def main():
     difference = float(np.mean(np.digitize(latent + effect, CUTS[5]) - np.digitize(latent, CUTS[5])))
     print(f"\nDifference {difference:.3f}; {parts}\n")
     print(
-        "| Raters | For each context | Contexts | Ratings | Planned power | Simulated power |\n|---|---|---|---|---|---|"
+        "| Raters | For each context | Contexts | Ratings | Planned power | Simulated power "
+        "|\n|---|---|---|---|---|---|"
     )
     for raters in (None, 40, 20):
         for plan in planner.plan(planner.Question(difference=difference, raters=raters), parts):

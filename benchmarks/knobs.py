@@ -48,7 +48,8 @@ if args.precision_only:
     ]
     for exact, reduced in zip(*found, strict=True):
         print(
-            f"{args.model}, {exact['system']}: {exact['mean']:.3f} in fp32, {reduced['mean'] / exact['mean'] - 1:+.2%} in bf16"
+            f"{args.model}, {exact['system']}: {exact['mean']:.3f} in fp32, "
+            f"{reduced['mean'] / exact['mean'] - 1:+.2%} in bf16"
         )
 else:
     model = knoblab.load(args.model)

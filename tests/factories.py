@@ -43,7 +43,7 @@ def write_experiment(folder, contexts=4, systems=SYSTEMS, wording=None, name="st
     return path
 
 
-def write_generated(folder, model, name="made", contexts=6, **tables):
+def write_generated(folder, model, /, name="made", contexts=6, **tables):
     defaults = {
         "model": {"name": str(model), "precision": "fp32"},
         "decoding": {"max_new_tokens": 6, "runs": 2},

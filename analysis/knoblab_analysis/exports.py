@@ -95,10 +95,10 @@ def _numbers(rated: pd.DataFrame, results: Results) -> pd.DataFrame:
 
 
 def _about(experiment: Experiment, study: Study | None) -> About:
-    criteria = study.design.rubric.criteria if study else []
+    criteria, margins = (study.design.rubric.criteria, study.design.margins) if study else ([], {})
     return About(
         name=experiment.name,
-        criteria=[stored.scale(each, study and study.design.margins.get(each.name)) for each in criteria],
+        criteria=[stored.scale(each, margins.get(each.name)) for each in criteria],
         systems=[system.name for system in experiment.systems.all()],
         interim=bool(study and not study.is_closed),
         looks=study.looks.count() if study else 0,

@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_left
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -67,7 +67,7 @@ def plan(question: Question, parts: Components = DEFAULTS) -> list[Plan]:
             (-each.power, each.difference) if question.budget and question.difference else (each.difference, each.cost)
         )
     )
-    return [Plan(**vars(found[0]) | {"recommended": True}), *found[1:]]
+    return [replace(found[0], recommended=True), *found[1:]]
 
 
 def describe(parts: Components) -> str:

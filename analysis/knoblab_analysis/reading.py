@@ -100,7 +100,7 @@ def _parts(table: Table, columns: Columns, notes: list[str]) -> list[dict[str, p
         if empty.any() and (role != "system" or not empty.all()):
             rated = [row for row in np.flatnonzero(empty) if not all(is_missing(part["score"][row]) for part in parts)]
             if rated:
-                raise table.fault(rated[0], f"a rating with an empty {role}.")
+                raise table.fault(int(rated[0]), f"a rating with an empty {role}.")
     if table.find("AssignmentStatus"):
         kept = np.array([key(status) != "rejected" for status in table.texts("AssignmentStatus")])
         if not kept.all():

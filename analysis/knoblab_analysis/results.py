@@ -169,7 +169,7 @@ def _correlations(frame: pd.DataFrame, metrics: list[Scores]) -> Iterator[Row]:
         both = means.merge(scores.frame.loc[scores.frame["bottom"] > 0, [*RESPONSE, "top", "bottom"]], on=RESPONSE)
         x, y = (both["top"] / both["bottom"]).to_numpy(), both["score"].to_numpy()
         for method, values in (("spearman", (ranks(x), ranks(y))), ("pearson", (x, y))):
-            r, low, high = pearson(*values, np.asarray(both["cluster"], dtype=np.int64))
+            r, low, high = pearson(values[0], values[1], np.asarray(both["cluster"], dtype=np.int64))
             yield {
                 "metric": scores.scale.name,
                 "method": method,

@@ -17,7 +17,8 @@ MAX_ON_PAGE = 26
 CONSENT = (
     "You will read short texts, most of them written by computer programs, and answer questions about them. "
     "Such texts can be wrong or offensive. Your answers, and how long they took, are stored under a pseudonym and "
-    "may be published for research. You can stop at any time, and you can ask the researcher to erase your personal data."
+    "may be published for research. You can stop at any time, and you can ask the researcher to erase your "
+    "personal data."
 )
 
 

@@ -77,7 +77,7 @@ def _plan_pages(study: Study, wave: Wave) -> None:
             "shrink. To stop early, close the study."
         )
     for page in rated.filter(context__in=[context for context, quota in have.items() if wanted[context] > quota]):
-        more = wanted[page.context_id] - page.quota
+        more = wanted[page.context_id or 0] - page.quota
         Page.objects.filter(id=page.id).update(quota=page.quota + more)
         for _ in range(more if page.texts else 0):
             study.filled += places.free(page.id)

@@ -136,9 +136,11 @@ def _standing(rater: Rater) -> dict[str, Any]:
     found: dict[str, Any] = {"done": rater.done + rater.checked, "paid": bool(terms)}
     found["previous"] = rater.seen if rater.seen > rater.warmed else 0
     if rater.screened_out or (rater.excluded and not rater.finished):
-        return found | {"standing": "stopped", "previous": 0} | prolific.way_out(terms and terms.screen_out_code)
+        return (
+            found | {"standing": "stopped", "previous": 0} | prolific.way_out(terms.screen_out_code if terms else None)
+        )
     if rater.finished or worked or (rater.done and study.is_closed) or assignment.at_cap(rater):
-        return found | {"standing": "finished"} | prolific.way_out(terms and terms.completion_code)
+        return found | {"standing": "finished"} | prolific.way_out(terms.completion_code if terms else None)
     if study.is_closed or study.state == Study.State.PAUSED:
         return found | {"standing": "closed" if study.is_closed else "paused"}
     if assignment.is_generating(study):

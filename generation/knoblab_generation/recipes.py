@@ -1,5 +1,7 @@
 """From a system as the file writes it to one that depends on no file."""
 
+from collections.abc import Iterable
+
 from knoblab_core.errors import UserError, suggest
 from knoblab_core.files import decode, storable
 from knoblab_core.tables import read_table
@@ -30,7 +32,7 @@ def resolve(system: SystemSpec, model: ModelSpec | None, decoding: Decoding, see
 
 
 def check_segments(name: str, recipe: Recipe, segments: list[str]) -> None:
-    uses = [
+    uses: list[tuple[str, Iterable[str], list[str]]] = [
         ("bias", recipe.bias, [*segments, PROMPT]),
         ("copy_gate", recipe.copy_gate, segments),
         ("model.prompt", template_segments(recipe.model.prompt or ""), segments),

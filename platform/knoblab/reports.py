@@ -20,7 +20,7 @@ KEPT = 10  # in each scope
 
 
 def folder(job: Job) -> Path:
-    return Path(settings.HOME) / "reports" / job.payload["folder"]
+    return Path(settings.HOME, "reports", job.payload["folder"])
 
 
 def export(job: Job) -> Commit:

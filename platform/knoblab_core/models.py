@@ -67,7 +67,7 @@ class StoredFile(models.Model):
     def keep(cls, data: bytes) -> str:
         digest = hashlib.sha256(data).hexdigest()
         if not cls.objects.filter(digest=digest).exists():
-            cls.objects.bulk_create([cls(digest=digest, packed=zlib.compress(data, 1))], ignore_conflicts=True)
+            StoredFile.objects.bulk_create([cls(digest=digest, packed=zlib.compress(data, 1))], ignore_conflicts=True)
         return digest
 
     @classmethod

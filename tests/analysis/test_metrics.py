@@ -1,4 +1,7 @@
+import json
 import math
+from collections import Counter
+from pathlib import Path
 
 import pytest
 import sacrebleu
@@ -6,6 +9,9 @@ from rouge_score.rouge_scorer import RougeScorer
 
 from knoblab_analysis.metrics import METRICS, SENTIMENT_MODEL, Answer, MetricsSpec, compute
 from knoblab_analysis.metrics.choosing import has_wordnet
+from knoblab_analysis.metrics.acts import act
+from knoblab_generation.words import sentences
+from tests.factories import rows
 from tests.services import need
 
 KNOWLEDGE, REFERENCE = "The big cat, a lion, sleeps 20 hours a day.", "Lions nap for most of the day!"
@@ -97,3 +103,12 @@ def test_perplexity_is_weighted_by_token_and_never_compared_across_tokenizers():
     frame = frame.assign(top=[2.0, 27, 1, 9], bottom=[1.0, 9, 1, 9])
     systems, compared = compare_metric(frame, MetricScale("ppl_r", True, True, kinds={"a": "bart", "b": "t5"}), [])
     assert ([row["mean"] for row in systems], compared) == (pytest.approx([math.exp(2.9), math.e]), [])
+
+
+def test_the_act_tagger_agrees_with_the_model_labelled_check_set(data):
+    lines = (data / "topical-chat-grounded/valid_rare.jsonl").read_text().splitlines()
+    responses = {row["id"]: row["response"] for row in map(json.loads, lines)}
+    labelled = rows(Path(__file__).with_name("model_labelled_acts.csv"))
+    pairs = Counter((row["act"], act(sentences(responses[row["id"]])[int(row["sentence"])])) for row in labelled)
+    print(sorted(pairs.items()))
+    assert sum(count for (label, tag), count in pairs.items() if label == tag) >= 0.85 * len(labelled)

@@ -142,7 +142,8 @@ def test_with_few_raters_the_tests_equal_scipys_and_statsmodels():
 
 
 def test_near_unanimous_ratings_are_explained_and_one_value_is_undefined(tmp_path):
-    # 100 texts, two raters, and one "no" each on different texts: agreement is 0.98, and chance by Gwet is 2 * 0.99 * 0.01.
+    # 100 texts, two raters, and one "no" each on different texts:
+    # agreement is 0.98, and chance by Gwet is 2 * 0.99 * 0.01.
     frame = pd.DataFrame(
         [(n, r, int(n != r), 1) for n in range(100) for r in (0, 1)], columns=["item", "rater", "fluent", "same"]
     )

@@ -11,7 +11,7 @@ from tests.factories import rows, write_experiment
 from tests.services import until
 
 AXE = Path(__file__).parents[2] / ".venv/node_modules/axe-core/axe.min.js"
-expect.set_options(timeout=120_000)
+expect.set_options(timeout=60_000)
 
 
 def check(page, name):
@@ -68,12 +68,12 @@ def test_launch_rate_by_keyboard_and_download_exactly_what_was_entered(site, vis
     admin = visit(site.run("account").strip())
     press(admin, "New experiment")
     with admin.expect_navigation():
-        admin.get_by_label("Contexts JSONL").set_input_files(contexts)
+        admin.locator("[type=file]").set_input_files(contexts)
     admin.get_by_label("Use fact as").select_option("Knowledge")
     press(admin, "Save and check")
     check(admin, "data")
     press(admin, "Next")
-    admin.get_by_label("Model a hub").fill("google/flan-t5-small")
+    admin.locator("[name=model_name]").fill("google/flan-t5-small")
     press(admin, "gradual")
     check(admin, "systems")
     press(admin, "Next")

@@ -1,6 +1,5 @@
 import filecmp
 import json
-import os
 import re
 import shutil
 import signal
@@ -21,7 +20,8 @@ ROOT = Path(__file__).parents[2]
 
 
 def test_help_and_the_web_process_never_import_torch(site):
-    script = "from knoblab import boot, cli; boot.setup(); import knoblab.urls, knoblab.server, sys; assert 'torch' not in sys.modules"
+    script = "from knoblab import boot, cli; boot.setup(); import knoblab.urls, knoblab.server, sys"
+    script += "; assert 'torch' not in sys.modules"
     subprocess.run([sys.executable, "-c", script], env=site.env, check=True)
     imported = subprocess.run(
         [sys.executable, "-X", "importtime", "-m", "knoblab", "--help"], capture_output=True, text=True
@@ -61,7 +61,7 @@ def test_a_backup_taken_while_serving_restores_to_identical_exports_on_both_data
     links = origin.run("invite", "study", "--count", 5).split()
     assert Crowd(links).wait() == 0
     origin.run("export", "study", "--out", "out")
-    names, source = os.listdir(origin.folder / "out"), origin
+    names, source = [path.name for path in (origin.folder / "out").iterdir()], origin
     for target in (sites(DATABASE_URL=postgres.database()), sites()):
         source.run("backup", "copy.zip")
         target.run("restore", source.folder / "copy.zip")

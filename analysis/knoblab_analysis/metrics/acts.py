@@ -16,11 +16,13 @@ UNMARKED_QUESTION = re.compile(rf"^(?:{WH} (?:\w+ ){{0,3}})?{AUXILIARY} (?:you|u
 ALTERNATIVES = re.compile(r"(?:^| )or (?!not\b|so\b|something|anything|any\b|more\b|two\b|other)")
 REACTION = (
     r"(?:oh+|ah+|wow|whoa|yes|yeah|yea|yep|yup|no|nope|right|true|ok|okay|sure|really|indeed|exactly|absolutely|definitely"
-    r"|agreed|cool|nice|great|awesome|amazing|interesting|crazy|funny|lol|(?:ha)+h?|hm+|huh|very|so|how|pretty|well|man|me too)"
+    r"|agreed|cool|nice|great|awesome|amazing|interesting|crazy|funny|lol|(?:ha)+h?|hm+|huh|very|so|how|pretty|"
+    r"well|man|me too)"
 )
 ACKNOWLEDGEMENT = (
     r"(?:that|it)(?:'?s| is| was| would be| sounds| seems)(?: \w+){1,4}|sounds(?: \w+){1,3}|(?:that )?makes sense"
-    r"|i (?:\w+ )?agree(?: with you)?|i see|i know|i bet|good (?:point|to know)|no way|you(?:'re| are) right|i had no idea"
+    r"|i (?:\w+ )?agree(?: with you)?|i see|i know|i bet|good (?:point|to know)|no way|you(?:'re| are) right|i "
+    r"had no idea"
     r"|i (?:did not|didn'?t|never) (?:know|knew)(?: that| this)?|i was(?:n'?t| not) aware(?: of that)?"
 )
 FEEDBACK = re.compile(rf"(?:(?:{REACTION}|{ACKNOWLEDGEMENT})\b\W*){{1,6}}")

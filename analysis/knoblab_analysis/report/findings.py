@@ -61,7 +61,8 @@ def agreement(results: Results) -> list[str]:
             )
             if exact.percent_agreement >= 70 and exact.gwet_ac1 - main.alpha > 0.3:
                 sentence += (
-                    f" Raters gave the same answer {exact.percent_agreement:.0f}% of the time. Alpha is low because nearly "
+                    f" Raters gave the same answer {exact.percent_agreement:.0f}% of the time. Alpha is low "
+                    f"because nearly "
                     f"all answers are alike; Gwet's AC1, which is not pulled down by that, is {figure(exact.gwet_ac1)}."
                 )
             sentences.append(sentence)
@@ -84,15 +85,18 @@ def methods(results: Results, found: list[View]) -> str:
         ]
         if "clustered" in tests:
             sentences.append(
-                f"Differences were tested with a jackknife over {over} and over raters, with Satterthwaite's degrees of freedom."
+                f"Differences were tested with a jackknife over {over} and over raters, with Satterthwaite's "
+                f"degrees of freedom."
             )
         if tests - {"clustered"}:
             sentences.append(
-                f"Where fewer than {MIN_RATERS} raters were identified, differences were tested with a t-test over {over}, "
+                f"Where fewer than {MIN_RATERS} raters were identified, differences were tested with a t-test "
+                f"over {over}, "
                 "which holds for these raters only."
             )
         sentences.append(
-            "p-values were adjusted by Holm's method over all pairs of systems within a criterion; intervals are 95% and "
+            "p-values were adjusted by Holm's method over all pairs of systems within a criterion; intervals are "
+            "95% and "
             "not adjusted. Equivalence was tested with two one-sided tests. Agreement is Krippendorff's alpha over "
             "distinct texts, with intervals from the same jackknife."
         )
@@ -104,7 +108,8 @@ def methods(results: Results, found: list[View]) -> str:
         )
     if results.metrics:
         sentences.append(
-            "Automatic metrics were averaged over runs, or pooled where they are ratios, and compared by paired t-tests "
+            "Automatic metrics were averaged over runs, or pooled where they are ratios, and compared by paired "
+            "t-tests "
             "over contexts (over groups of contexts where given), with Holm's adjustment."
         )
     return " ".join(sentences)

@@ -30,7 +30,7 @@ def exact_agreement(table: Coincidences, categories: int) -> Exact:
 
 
 def with_others(table: Coincidences, level: str, raters: int) -> Floats:
-    """For each rater, 1 minus their distance from co-raters over that of chance. Weighted by work, its mean is alpha."""
+    """For each rater, 1 minus their distance from co-raters over that of chance. Its weighted mean is alpha."""
     if len(table.values) < 2:
         return np.full(raters, nan)
     sizes, places = table.sizes[table.unit], table.places(level)

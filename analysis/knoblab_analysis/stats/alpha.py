@@ -23,7 +23,7 @@ def counts(rows: Codes, columns: Codes, shape: tuple[int, int]) -> csr_array:
 
 
 def midranks(totals: Floats) -> Floats:
-    return totals.cumsum(-1) - totals / 2
+    return np.asarray(totals.cumsum(-1) - totals / 2)
 
 
 def distances(sets: csr_array, places: Floats | None) -> Floats:

@@ -5,7 +5,7 @@ from functools import cached_property
 from math import nan
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.special import stdtr, stdtrit
 
 Floats = NDArray[np.float64]
@@ -29,7 +29,7 @@ def lift(codes: Codes, values: NDArray[np.generic]) -> Codes:
     return lifted
 
 
-def divide(top: Floats | float, bottom: Floats | Codes | float) -> Floats:
+def divide(top: ArrayLike, bottom: ArrayLike) -> Floats:
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.where(np.asarray(bottom) != 0, np.divide(top, bottom), nan)
 

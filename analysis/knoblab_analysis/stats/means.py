@@ -5,6 +5,7 @@ from functools import cached_property
 from math import nan
 
 import numpy as np
+from numpy.typing import NDArray
 
 from knoblab_analysis.stats.jackknife import Codes, Floats, LeftOut, Ratings, divide, lift, recode
 
@@ -82,9 +83,9 @@ class Means:
         change = (np.nan_to_num(column.without) - values[self.context]) * matters
         lost = np.isnan(column.without) & matters
 
-        def leave(codes: Codes, change: Floats, lost: Floats) -> Floats:
+        def leave(codes: Codes, change: Floats, lost: NDArray[np.bool_]) -> Floats:
             return divide(total + np.bincount(codes, change), count - np.bincount(codes, lost))
 
         parts = [leave(self.group, -values, present), *(leave(codes, change, lost) for codes in self.clusterings)]
         used = [np.bincount(self.group, present), *(np.bincount(c, column.loads * matters) for c in self.clusterings)]
-        return float(total / count) if count else nan, parts, used
+        return float(total / count) if count else nan, parts, [loads.astype(float) for loads in used]

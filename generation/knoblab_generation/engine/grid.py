@@ -37,7 +37,7 @@ class Grid:
 
     def spread(self, rows: Tensor) -> Tensor:
         """[rows, heads, size] -> [owners, heads, width, size]"""
-        return rows.index_select(0, self._rows).unflatten(0, self.rows.shape).transpose(1, 2).contiguous()
+        return rows.index_select(0, self._rows).view(*self.rows.shape, *rows.shape[1:]).transpose(1, 2).contiguous()
 
     def collect(self, cells: Tensor) -> Tensor:
         """The reverse of `spread`."""

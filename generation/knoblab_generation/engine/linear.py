@@ -36,8 +36,8 @@ class Linear:
     @classmethod
     def join(cls, layers: Sequence[nn.Linear], activation: str | None = None, scale: float = 1) -> Self:
         """One product whose output is those of `layers`, side by side, with the first one's times `scale`."""
-        weight, biases = torch.cat([layer.weight for layer in layers]), [layer.bias for layer in layers]
-        bias = None if biases[0] is None else torch.cat(biases)
+        weight = torch.cat([layer.weight for layer in layers])
+        bias = None if layers[0].bias is None else torch.cat([layer.bias for layer in layers])
         for part in (weight, bias) if scale != 1 else ():
             if part is not None:
                 part[: layers[0].out_features] *= scale

@@ -23,7 +23,7 @@ def branch(streams: Streams, counter: int) -> Streams:
     z = streams + np.uint64((counter + 1) * 0x9E3779B97F4A7C15 % 2**64)
     z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return z ^ (z >> np.uint64(31))
+    return np.asarray(z ^ (z >> np.uint64(31)))
 
 
 def sample(probabilities: Tensor, source: Tensor, top_p: float, streams: Streams) -> Tensor:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
@@ -61,7 +62,7 @@ def finetune(
         eval_dataset=_features(valid, layout, tokenizer),
         preprocess_logits_for_metrics=_surprisal,
         compute_metrics=lambda seen: {
-            "perplexity": math.exp(seen.predictions.sum() / (seen.label_ids != IGNORED).sum())
+            "perplexity": math.exp(np.sum(seen.predictions) / np.sum(np.asarray(seen.label_ids) != IGNORED))
         },
         callbacks=[_Clock(settings.max_minutes, progress), EarlyStoppingCallback(settings.patience)],
     )

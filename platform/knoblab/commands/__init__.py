@@ -1,4 +1,4 @@
-"""One module for each command, with `add_arguments(parser)` and `run(args)`. Only the one that is called is imported."""
+"""One module for each command, with `add_arguments(parser)` and `run(args)`. Only the one called is imported."""
 
 COMMANDS = {
     "demo": "launch the bundled experiment and serve it",

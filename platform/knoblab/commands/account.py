@@ -1,3 +1,4 @@
+import re
 from argparse import ArgumentParser, Namespace
 
 from knoblab import boot
@@ -11,11 +12,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     boot.setup()
-    from django.contrib.auth.validators import UnicodeUsernameValidator
-
     from knoblab import links
 
-    if not UnicodeUsernameValidator().regex.search(args.name) or len(args.name) > 150:
+    if not re.fullmatch(r"[\w.@+-]{1,150}", args.name):
         raise UserError("An account's name has up to 150 letters, digits and the signs @ . + - _")
     user = links.account(args.name)
     user.is_active = not args.disable

@@ -39,7 +39,8 @@ def run(args: Namespace) -> None:
     from knoblab_analysis.report.views import views
 
     options = {name: getattr(args, name) for name in (*COLUMNS, "scores", "baseline", "metrics")}
-    results = analyze(args.files, args.out, **options, **{name: by_criterion(getattr(args, name)) for name in SETTINGS})
+    options |= {name: by_criterion(getattr(args, name)) for name in SETTINGS}
+    results = analyze(args.files, args.out, **options)
     print("Scales (change one with --scale):", *(f"  {s.name}: {s}" for s in results.about.criteria), sep="\n")
     for line in [*results.notes, *(f"{v.title}: {findings.differences(v)}" for v in views(results))]:
         print(line)

@@ -27,7 +27,8 @@ def run(args: Namespace) -> None:
     plans = planner.plan(question, parts)
     print(planner.describe(parts), end="\n\n")
     print(
-        f"{'Raters for each context':32}{'Contexts':>9}{'Raters':>8}{'Ratings':>9}{'Difference':>12}{'Power':>7}{'Cost':>10}"
+        f"{'Raters for each context':32}{'Contexts':>9}{'Raters':>8}{'Ratings':>9}{'Difference':>12}{'Power':>7}"
+        f"{'Cost':>10}"
     )
     for p in plans:
         figures = f"{p.contexts:9,}{p.raters:8,}{p.ratings:9,}{p.difference:12.3g}{p.power:7.0%}{p.cost:10,.2f}"

@@ -38,7 +38,7 @@ def number(text: str) -> Any:
         return text
 
 
-def keep(upload: UploadedFile) -> tuple[str, str]:
+def keep(upload: "UploadedFile[bytes]") -> tuple[str, str]:
     """Its name and digest."""
     name = storable(str(upload.name))
     check_size(upload.size or 0, name)
