@@ -63,7 +63,7 @@ services:
     restart: unless-stopped
     command: [redis-server, --save, "", --requirepass, "${REDIS_PASSWORD:?set it to letters and digits}"]
     environment:
-      REDISCLI_AUTH: ${REDIS_PASSWORD}
+      REDISCLI_AUTH: ${REDIS_PASSWORD:?set it to letters and digits}
     healthcheck:
       test: [CMD, redis-cli, ping]
       interval: 5s

@@ -44,7 +44,7 @@ class DataSpec(Schema):
 
 class ModelSpec(Schema):
     name: FileName
-    revision: Name | None = None
+    revision: Annotated[str, StringConstraints(pattern=r"^\w[\w.-]{0,99}$")] | None = None
     precision: Precision = "auto"
     prompt: str | None = Field(None, max_length=10_000)
 

@@ -8,6 +8,7 @@ from knoblab_core import queue
 from knoblab_core.models import Job, StoredFile
 from knoblab_core.worker import Withdrawn
 from knoblab_generation import finetuning
+from knoblab_generation.engine.checkpoint import locate
 from knoblab_generation.models import Experiment
 from knoblab_generation.planning import generation_jobs
 
@@ -48,6 +49,7 @@ def finetune(job: Job) -> queue.Commit:
         finetuning.Finetuning.model_validate(job.payload["plan"]),
         settings.HOME / "models" / job.payload["name"],
     )
+    plan = plan.model_copy(update={"model": locate(plan.model, out.parent)})
     resident.unload()
     record = finetuning.run(
         plan, lambda name: StoredFile.read(job.payload["files"][name]), out, str(resident.device()), progress

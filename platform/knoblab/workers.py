@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -40,6 +41,8 @@ def end_with_parent() -> None:
     def watch() -> None:
         os.read(sys.stdin.fileno(), 1)
         os.kill(os.getpid(), signal.SIGTERM)
+        time.sleep(5)  # to hand its job back
+        os._exit(1)
 
     if hasattr(os, "nice"):
         os.nice(5)  # raters come first

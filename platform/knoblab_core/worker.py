@@ -91,7 +91,8 @@ class Runner:
                 job, "\n".join([*getattr(error, "__notes__", []), f"{type(error).__name__}: {error}"]), split=True
             )
         except BaseException:
-            queue.release(job)
+            with suppress(*OUTAGES):  # its lease will run out instead
+                queue.release(job)
             raise
 
     def _keep(self, stop: threading.Event, when_idle: Callable[[], None]) -> None:

@@ -1,5 +1,6 @@
 import io
 import re
+import shutil
 
 import pytest
 from django.test import Client
@@ -11,7 +12,7 @@ from knoblab_analysis.models import Look
 from knoblab_annotation.models import Study
 from knoblab_core.models import Job
 from knoblab_generation.models import Experiment
-from tests.factories import launch, visitors, work, write_experiment
+from tests.factories import launch, visitors, work, write_experiment, write_generated
 
 pytestmark = pytest.mark.django_db
 
@@ -165,3 +166,44 @@ def test_the_planner_and_the_upload_page_answer():
     ).url
     work()
     assert "Agreement on q: ordinal alpha" in client.get(path).text
+
+
+def test_fine_tuning_is_a_job_whose_model_an_experiment_can_name(tmp_path, settings, tiny_bart):
+    shutil.copytree(tiny_bart, settings.HOME / "models/tiny")
+    path, client = write_generated(tmp_path, "mine"), signed_in("admin")
+    form = {"name": "mine", "model": "tiny", "max_steps": "1"}
+    assert (
+        "queued"
+        in client.post(
+            "/finetune/", form | {"train": upload("t.jsonl", (tmp_path / "made.jsonl").read_text())}, follow=True
+        ).text
+    )
+    work()
+    assert "Validation perplexity" in client.get("/finetune/").text
+    assert "already a model called" in client.post("/finetune/", form).text
+    experiment = launch(path)
+    work()
+    assert experiment.systems.first().responses.count() == 12
+
+
+def test_the_rubric_editor_and_the_design_reach_the_study(tmp_path):
+    experiment, client = launch(write_experiment(tmp_path)), signed_in("admin")
+    draft = client.post("/drafts/", {"action": "clone", "experiment": experiment.id}).url.removesuffix("data/")
+    form = {
+        "rated": "on",
+        "raters_per_response": "1",
+        "overlap_contexts": "2",
+        "contexts_per_rater": "2",
+        "completion_code": "AB1",
+    }
+    form |= {"c0_name": "tone", "c0_type": "choice", "c0_question": "Tone?", "c0_levels": "Warm: like a friend\r\nCold"}
+    for place in (1, 2):
+        form |= {f"c{place}_name": f"q{place}", f"c{place}_type": "yes_no", f"c{place}_question": "Good?"}
+    assert "Buy <b>4 places</b>" in client.post(f"{draft}rating/", form | {"remove": "2"}).text
+    client.post(f"{draft}launch/", {"action": "launch"})
+    study = Study.objects.get(experiment__name="study copy")
+    assert [(each.name, list(each.options)) for each in study.design.rubric.criteria] == [
+        ("tone", ["Warm", "Cold"]),
+        ("q1", ["1", "0"]),
+    ]
+    assert (study.places, study.design.prolific.completion_code) == (8, "AB1")

@@ -150,3 +150,22 @@ def test_the_shipped_examples_run_and_open_for_rating(site, name):
     assert "Rating is open" in site.run("run", f"examples/{name}.toml")
     site.run("export", name, "--out", "out")
     assert sum(float(row["rouge_k"]) > 0 for row in rows(site.folder / "out/responses.csv")) >= 6
+
+
+def test_ctrl_c_while_waiting_for_the_database_leaves_it_unlocked(site):
+    site.run("account")
+    script = """if True:
+        import os, signal, sqlite3, threading, time
+        from knoblab import boot; boot.setup()
+        from knoblab_core.database import writing
+        other = sqlite3.connect(os.environ["KNOBLAB_HOME"] + "/knoblab.sqlite3", timeout=1, check_same_thread=False)
+        other.execute("BEGIN IMMEDIATE")
+        threading.Timer(0.3, lambda: (os.kill(os.getpid(), signal.SIGINT), other.rollback())).start()
+        try:
+            with writing():
+                time.sleep(5)
+        except KeyboardInterrupt:
+            other.execute("BEGIN IMMEDIATE")
+            print("free")
+    """
+    assert subprocess.check_output([sys.executable, "-c", script], env=site.env, text=True) == "free\n"

@@ -24,7 +24,7 @@ def test_64_unruly_raters_fill_every_quota_exactly_and_a_killed_server_loses_not
     server.kill()
     server.wait()
     site.serve()
-    assert (crowd.wait(), crowd.errors, importing.wait()) == (0, [], 0)
+    assert (crowd.wait(150), crowd.errors, importing.wait()) == (0, [], 0)
 
     site.run("export", "study", "--out", "out")
     counted, others = (rows(site.folder / "out" / name) for name in ("ratings.csv", "ratings_uncounted.csv"))

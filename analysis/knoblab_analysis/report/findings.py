@@ -25,7 +25,7 @@ def differences(view: View) -> str:
         elif row.p_equivalent < LEVEL:
             verdict = f"equivalent, within {row.margin:.3g}, to"
         else:
-            verdict = "not told apart from" if view.automatic else "neither told apart from nor shown equivalent to"
+            verdict = "not clearly different from" + ", nor shown equivalent to," * (not view.automatic)
         verdicts.setdefault(verdict, []).append(
             f"{row.Index} ({detail})" if detail and len(rows) <= SPELLED_OUT else row.Index
         )

@@ -21,7 +21,7 @@ def best_device(name: str = "auto") -> torch.device:
 def describe(device: torch.device) -> str:
     if device.type == "cuda":
         return f"{device} ({torch.cuda.get_device_name(device)})"
-    return f"cpu ({torch.get_num_threads()} threads)" if device.type == "cpu" else str(device)
+    return f"cpu (threads: {torch.get_num_threads()})" if device.type == "cpu" else str(device)
 
 
 def has_fast_bf16(device: torch.device) -> bool:

@@ -1,0 +1,34 @@
+import re
+import shlex
+import tomllib
+from pathlib import Path
+
+from knoblab_annotation.rubric import Rubric
+from knoblab_annotation.spec import RatingSpec
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)
+
+
+def test_the_python_pages_examples_run():
+    names = {}
+    for block in blocks("python.md", "python"):
+        exec(block, names)
+    assert list(names["responses"].columns) == ["item_id", "system", "run", "response", "rouge_k"]
+
+
+def test_the_first_study_runs_as_written(site):
+    (site.folder / "contexts.jsonl").write_text(blocks("first-study.md", "json")[0])
+    (site.folder / "study.toml").write_text(blocks("first-study.md", "toml")[0])
+    for line in "".join(blocks("first-study.md", "sh")).splitlines():
+        site.run(*shlex.split(line, comments=True)[1:])
+    assert "rouge_k" in (site.folder / "results/report.html").read_text()
+
+
+def test_the_crowd_pages_examples_are_valid():
+    rubric, rating = map(tomllib.loads, blocks("crowd-study.md", "toml"))
+    assert Rubric.from_dict(rubric, "").criteria[0].bins
+    assert RatingSpec.from_dict(rating["rating"], "").resolve(["a"], ["history", "knowledge"], None).examples
