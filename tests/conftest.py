@@ -1,4 +1,5 @@
 import shutil
+import signal
 from pathlib import Path
 
 import pytest
@@ -6,6 +7,7 @@ from hypothesis import settings
 
 from tests.services import KeyServer, Postgres, Site, need
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell may have us, and so our children, ignore it
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 

@@ -97,6 +97,7 @@ class Site:
         self.folder.mkdir(exist_ok=True)
         self.url = f"http://127.0.0.1:{self.port}"
         self.env = os.environ | {"KNOBLAB_HOME": str(self.folder / "home")} | environment
+        self.env["DJANGO_SETTINGS_MODULE"] = "knoblab.settings"
 
     def run(self, *arguments, code=0):
         command = [sys.executable, "-m", "knoblab", *map(str, arguments)]

@@ -107,14 +107,17 @@ def _about(experiment: Experiment, study: Study | None) -> About:
 
 def _describe(results: Results, experiment: Experiment, answered: pd.DataFrame) -> None:
     def listed(settings: dict[str, object]) -> str:
-        return ", ".join(f"{name} {value}" for name, value in settings.items() if value not in (None, {}, [], 0))
+        shown = {name: value for name, value in sorted(settings.items()) if value not in (None, {}, [], 0)}
+        return ", ".join(f"{name} {json.dumps(value, sort_keys=True)}" for name, value in shown.items()).replace(
+            '"', ""
+        )
 
     launch, systems = experiment.launches.latest("id"), list(experiment.systems.all())
     facts = results.provenance
     facts.append(
         ("Experiment", f"seed {experiment.seed}, {experiment.contexts.count():,} contexts, runs: {experiment.runs}")
     )
-    facts += [(f"File {name}", f"SHA-256 {digest}") for name, digest in launch.files.items()]
+    facts += [(f"File {name}", f"SHA-256 {digest}") for name, digest in sorted(launch.files.items())]
     for system in systems:
         settings = dict(system.settings)
         if control := settings.get("control"):
@@ -128,7 +131,8 @@ def _describe(results: Results, experiment: Experiment, answered: pd.DataFrame) 
         (f"Metric {each.metric}", f"{each.settings} ({listed(each.versions)})") for each in experiment.scorings.all()
     ]
     facts += [
-        ("Libraries", each) for each in {listed(s.versions) for s in systems if s.versions} or [listed(launch.versions)]
+        ("Libraries", each)
+        for each in sorted({listed(s.versions) for s in systems if s.versions}) or [listed(launch.versions)]
     ]
     results.sweeps = {system.name: system.sweep for system in systems if system.sweep}
 
