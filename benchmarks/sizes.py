@@ -23,7 +23,7 @@ from django.db import transaction
 from django.utils import timezone
 from knoblab_annotation import raters
 from knoblab_annotation.models import Claim, Rating, Study
-from knoblab_core.database import insert
+from knoblab_core.sql import insert
 study, count, now = Study.objects.get(), int(sys.argv[1]), timezone.now()
 pages, people = list(study.pages.order_by("id")[:count]), raters.invite(study, max(count // 7, 10))
 with transaction.atomic():

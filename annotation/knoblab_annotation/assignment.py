@@ -3,21 +3,59 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
+from typing import cast
 
-from django.db.models import Exists, Min, OuterRef, QuerySet
+from django.db import connection
+from django.db.models import Exists, Min, OuterRef
 from django.utils import timezone
 
 from knoblab_annotation import checks, places
 from knoblab_annotation.models import Claim, Page, Rater, Study
+from knoblab_core import sql
 from knoblab_core.database import writing
+from knoblab_generation.models import Context
 
 Status = Claim.Status
+
+SHOWN = """
+    FROM annotation_claim
+    JOIN annotation_rater ON annotation_rater.id = rater_id
+    JOIN annotation_study ON annotation_study.id = annotation_rater.study_id
+    JOIN annotation_page ON annotation_page.id = page_id
+    LEFT JOIN generation_context ON generation_context.id = context_id
+    WHERE "key" = %s AND annotation_rater.token = %s AND shown IS NOT NULL
+"""
+LOCK = "SELECT 1 FROM annotation_study WHERE id = (SELECT study_id FROM annotation_rater WHERE token = %s) FOR UPDATE"
+HELD = "FROM annotation_claim WHERE rater_id = %s AND status = 'open' AND expires IS NOT NULL ORDER BY id"
+LAPSED = """
+    FROM annotation_claim
+    WHERE expires < %s AND (SELECT study_id FROM annotation_rater WHERE annotation_rater.id = rater_id) = %s
+"""
+FREE = """
+    SELECT id FROM annotation_page WHERE study_id = %s AND free > 0
+    AND NOT EXISTS (SELECT 1 FROM annotation_claim WHERE rater_id = %s AND page_id = annotation_page.id)
+    ORDER BY free {0}, id {0} LIMIT %s
+"""
+TAKE = """
+    INSERT INTO annotation_claim (rater_id, page_id, "key", expires, status, tries, flagged, comment)
+    VALUES (%s, %s, %s, %s, 'open', 0, FALSE, '') RETURNING id
+"""
 
 
 @contextmanager
 def locked(study: int) -> Iterator[Study]:
     with writing():
         yield Study.objects.select_for_update().get(id=study)
+
+
+def shown_claim(token: str, key: str, lock: bool = False) -> Claim | None:
+    """With its rater, study, page and context."""
+    if lock and connection.features.has_select_for_update:  # on SQLite, the transaction is the lock
+        sql.execute(LOCK, token)
+    for claim, rater, study, page, context in sql.select((Claim, Rater, Study, Page, Context), SHOWN, key, token):
+        claim.rater, rater.study, claim.page, page.context = rater, study, page, context
+        return cast(Claim, claim)
+    return None
 
 
 def has_share(rater: Rater) -> bool:
@@ -41,7 +79,7 @@ def next_claim(rater: Rater) -> Claim | None:
     if claim and not claim.shown:
         rater.seen += 1
         claim.number, claim.shown = rater.seen, now
-        Claim.objects.filter(id=claim.id).update(number=claim.number, shown=now)
+        sql.update(claim, "number", "shown")
     return claim
 
 
@@ -50,27 +88,31 @@ def hold(rater: Rater) -> list[Claim]:
     study, now = rater.study, timezone.now()
     design = study.design
     expires = now + timedelta(minutes=design.claim_minutes)
-    held = list(Claim.objects.filter(rater=rater, status=Status.OPEN, expires__isnull=False).order_by("id"))
+    held: list[Claim] = [claim for (claim,) in sql.select((Claim,), HELD, rater.id)]
     if held:
-        Claim.objects.filter(id__in=[claim.id for claim in held]).update(expires=expires)
+        sql.execute(f"UPDATE annotation_claim SET expires = %s WHERE id IN (SELECT id {HELD})", expires, rater.id)
     left = (design.contexts_per_rater or rater.done + 1) - rater.done
     wanted = (left if has_share(rater) else min(left, 1)) - len(held)
     if wanted <= 0 or study.state != Study.State.OPEN:
         return held
 
-    places.give_up(study, Claim.objects.filter(expires__lt=now, rater__study=study))
+    places.give_up(study, [claim for (claim,) in sql.select((Claim,), LAPSED, now, study.id)])
     # Work that this rater began comes first. Under a cap, pages with most free places come next, so that the last
     # raters still find whole shares. Without one, pages nearest to their quota do, so that agreement shows early.
-    begun = Claim.objects.filter(rater=rater, status=Status.EXPIRED, page__free__gt=0)[:wanted]
-    again = list(begun) if rater.seen > rater.done + rater.checked + rater.warmed else []
-    order = ("-free", "-id") if design.contexts_per_rater else ("free", "id")
-    pages = list(_unseen(rater).filter(free__gt=0).order_by(*order).values_list("id", flat=True)[: wanted - len(again)])
+    again = []
+    if rater.seen > rater.done + rater.checked + rater.warmed:
+        again = list(rater.claims.filter(status=Status.EXPIRED, page__free__gt=0)[:wanted])
+    pages = sql.execute(
+        FREE.format("DESC" if design.contexts_per_rater else "ASC"), study.id, rater.id, wanted - len(again)
+    )
     if len(pages) < wanted and has_share(rater) and not rater.seen and not held and is_generating(study):
         return []  # a short share would be paid as a whole one
     for claim in again:
         claim.status, claim.expires = Status.OPEN, expires
         claim.save(update_fields=["status", "expires"])
-    new = Claim.objects.bulk_create([Claim(rater=rater, page_id=page, expires=expires) for page in pages])
+    new = [Claim(rater_id=rater.id, page_id=page, expires=expires) for (page,) in pages]
+    for claim in new:
+        ((claim.id,),) = sql.execute(TAKE, rater.id, claim.page_id, claim.key, expires)
     places.take(*(claim.page_id for claim in again + new))
     return sorted(held + again + new, key=lambda claim: not claim.shown)
 
@@ -99,15 +141,12 @@ def at_cap(rater: Rater) -> bool:
     return rater.done >= (rater.study.design.contexts_per_rater or rater.done + 1)
 
 
-def _unseen(rater: Rater) -> QuerySet[Page]:
-    return Page.objects.filter(~Exists(Claim.objects.filter(rater=rater, page=OuterRef("id"))), study=rater.study)
-
-
 def _known(rater: Rater, uses: tuple[str, ...]) -> Claim | None:
     """The rater's unanswered page of these uses, or the next one. Practice comes before qualification."""
     if claim := rater.claims.filter(status=Status.OPEN, page__use__in=uses).first():
         return claim
-    pages = list(_unseen(rater).filter(use__in=uses, texts__isnull=False).order_by("use", "id"))
+    unseen = rater.study.pages.filter(use__in=uses, texts__isnull=False).exclude(claims__rater=rater)
+    pages = list(unseen.order_by("use", "id"))
     if not pages:
         return None
     return rater.claims.create(page=pages[0 if uses == checks.WARM_UP else (rater.number + rater.checked) % len(pages)])

@@ -10,7 +10,7 @@ from django.db import connection
 
 from knoblab_annotation.checks import attention_sample
 from knoblab_annotation.models import Page, Showing, Study, Text, Wave
-from knoblab_core.database import insert
+from knoblab_core.sql import insert
 from knoblab_generation.models import Experiment, Response
 
 CHUNK = 500  # pages

@@ -5,12 +5,14 @@ from collections.abc import Iterable
 from django.db.models import F
 
 from knoblab_annotation.models import Claim, Page, Study
+from knoblab_core import sql
 
 Status = Claim.Status
 
 
 def take(*pages: int) -> bool:
-    return bool(Page.objects.filter(id__in=pages, free__gt=0).update(free=F("free") - 1))
+    query = f"UPDATE annotation_page SET free = free - 1 WHERE id IN {sql.marks(len(pages))} AND free > 0 RETURNING id"
+    return bool(pages and sql.execute(query, *pages))
 
 
 def release(page: int) -> None:
@@ -42,4 +44,4 @@ def give_up(study: Study, claims: Iterable[Claim]) -> None:
 def count(study: Study, filled: int = 0) -> None:
     """Note a change to the study's ratings."""
     study.filled, study.changes = study.filled + filled, study.changes + 1
-    Study.objects.filter(id=study.id).update(filled=study.filled, changes=study.changes)
+    sql.update(study, "filled", "changes")

@@ -5,9 +5,10 @@ from django.db.models import Count, F, Sum
 from knoblab_annotation import pages, places
 from knoblab_annotation.models import Page, Rating, Study, Wave
 from knoblab_annotation.spec import Design
-from knoblab_core.database import insert, writing
+from knoblab_core.database import writing
 from knoblab_core.errors import UserError
 from knoblab_core.schema import changed_key
+from knoblab_core.sql import insert
 from knoblab_generation.models import Experiment
 from knoblab_generation.sampling import shuffled
 

@@ -7,7 +7,7 @@ from django.utils import timezone
 from knoblab_annotation import assignment, checks, places
 from knoblab_annotation.checks import Answers
 from knoblab_annotation.models import Claim, Page, Rating, Revision, Study
-from knoblab_core.database import insert
+from knoblab_core import sql
 
 Status = Claim.Status
 
@@ -35,7 +35,9 @@ def submit(claim: Claim, answers: Answers) -> None:
     if claim.tries:
         changed = _revise(claim, answers)
     else:
-        insert(Rating, ["claim", "text", "criterion", "answer"], [(claim.id, *key, answers[key]) for key in answers])
+        sql.insert(
+            Rating, ["claim", "text", "criterion", "answer"], [(claim.id, *key, answers[key]) for key in answers]
+        )
         changed = True
     claim.tries += changed  # so that a double click costs no try
     if page.use != Page.Use.RATE:
@@ -43,7 +45,7 @@ def submit(claim: Claim, answers: Answers) -> None:
     retry = page.use == Page.Use.QUALIFICATION and not claim.passed and claim.tries < checks.QUALIFICATION_TRIES
     if claim.status in (*Claim.UNANSWERED, Status.SKIPPED) and not retry:
         filled = _settle(claim)
-    claim.save(update_fields=["status", "expires", "submitted", "seconds", "tries", "passed", "flagged", "comment"])
+    sql.update(claim, "status", "expires", "submitted", "seconds", "tries", "passed", "flagged", "comment")
     places.count(rater.study, filled)
 
 

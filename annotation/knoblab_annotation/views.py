@@ -14,6 +14,7 @@ from knoblab_annotation import assignment, checks, display, prolific, submission
 from knoblab_annotation.form import MAX_TYPED, Form, shuffle
 from knoblab_annotation.models import Claim, Page, Rater, Study
 from knoblab_annotation.spec import Design
+from knoblab_core import sql
 from knoblab_core.database import writing
 from knoblab_core.files import storable
 
@@ -33,7 +34,7 @@ def home(request: HttpRequest, token: str) -> HttpResponse:
         if "consent" in request.POST:
             rater.consented = rater.consented or timezone.now()
         claim = assignment.next_claim(rater) if rater.consented else None
-        rater.save(update_fields=PROGRESS_FIELDS)
+        sql.update(rater, *PROGRESS_FIELDS)
     if claim or request.method == "POST":
         return _go(rater, claim)
     return render(request, "portal/standing.html", frame(study) | _standing(rater))
@@ -42,26 +43,23 @@ def home(request: HttpRequest, token: str) -> HttpResponse:
 @csrf_exempt
 @require_http_methods(["GET", "HEAD", "POST"])
 def page(request: HttpRequest, token: str, key: str) -> HttpResponse:
-    claims = Claim.objects.filter(key=key, rater__token=token, shown__isnull=False)
     if request.method != "POST":
-        claim = claims.select_related("rater__study", "page__context").first()
-        return _show(request, claim, _form(claim, None)) if claim else HttpResponseRedirect("../")
+        claim = assignment.shown_claim(token, key)
+        return _show(claim, _form(claim, None)) if claim else HttpResponseRedirect("../")
     with writing():
-        study = get_object_or_404(Study.objects.select_for_update(of=["self"]), raters__token=token)
-        if not (claim := claims.select_related("rater", "page").first()):
+        if not (claim := assignment.shown_claim(token, key, lock=True)):
             return HttpResponseRedirect("../")
         rater = claim.rater
-        rater.study = study
         form = _form(claim, request.POST.dict())
         if _accept(claim, form):
             stay = claim.page.use == Page.Use.PRACTICE or claim.status == Claim.Status.OPEN
             following = claim if stay else assignment.next_claim(rater)
-            rater.save(update_fields=PROGRESS_FIELDS)
+            sql.update(rater, *PROGRESS_FIELDS)
             saved = _go(rater, following)
             if "X-Knoblab" in request.headers:  # portal.js goes there itself, once it knows that the answers are safe
                 saved.status_code = 204
             return saved
-    return _show(request, claim, form)
+    return _show(claim, form)
 
 
 def earlier(request: HttpRequest, token: str, number: int) -> HttpResponse:
@@ -106,7 +104,7 @@ def _accept(claim: Claim, form: Form) -> bool:
     return True
 
 
-def _show(request: HttpRequest, claim: Claim, form: Form) -> HttpResponse:
+def _show(claim: Claim, form: Form) -> HttpResponse:
     rater, shown = claim.rater, claim.page
     design = rater.study.design
     segments = shown.context.segments if shown.context else design.all_examples[shown.example or 0].segments
@@ -126,7 +124,7 @@ def _show(request: HttpRequest, claim: Claim, form: Form) -> HttpResponse:
         "draft": f"{claim.key}-{claim.tries}",
     }
     context |= frame(rater.study) | display.page(design, segments, form, solved)
-    return render(request, "portal/page.html", context, status=400 if form.errors else 200)
+    return HttpResponse(render_to_string("portal/page.html", context), status=400 if form.errors else 200)
 
 
 def _standing(rater: Rater) -> dict[str, Any]:

@@ -6,9 +6,9 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from knoblab_core.database import insert
 from knoblab_core.errors import UserError
 from knoblab_core.schema import changed_key
+from knoblab_core.sql import insert
 from knoblab_generation.contexts import Item
 from knoblab_generation.models import Context, Experiment, Response, System
 from knoblab_generation.spec import Recipe

@@ -9,10 +9,10 @@ from itertools import product
 
 from django.conf import settings
 
-from knoblab_core.database import insert
 from knoblab_core.files import storable
 from knoblab_core.models import Job
 from knoblab_core.queue import Commit
+from knoblab_core.sql import insert
 from knoblab_core.status import status
 from knoblab_core.versions import versions
 from knoblab_generation import resident

@@ -17,9 +17,9 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.models import Model
 
 from knoblab import boot
-from knoblab_core.database import insert
 from knoblab_core.errors import UserError
 from knoblab_core.files import staged
+from knoblab_core.sql import insert
 
 FORMAT = 1
 MANIFEST = "manifest.json"

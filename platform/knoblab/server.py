@@ -8,12 +8,31 @@ from typing import Any
 import waitress
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
+from django.db import connection
+from waitress.task import ThreadedTaskDispatcher
 
 from knoblab import workers
 from knoblab_core.errors import UserError
 from knoblab_core.files import MAX_FILE_BYTES
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
+
+
+class Lanes(ThreadedTaskDispatcher):  # type: ignore[misc]
+    """Raters have threads of their own, so a slow launcher page never holds them up.
+
+    On SQLite they have one: it takes one writer at a time, and more connections only empty each other's caches.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.set_thread_count(6)
+        self.raters = ThreadedTaskDispatcher()
+        self.raters.set_thread_count(1 if connection.vendor == "sqlite" else 4)
+
+    def add_task(self, channel: Any) -> None:
+        is_rating = any(getattr(request, "path", "").startswith("/r/") for request in channel.requests[:1])
+        ThreadedTaskDispatcher.add_task(self.raters if is_rating else self, channel)
 
 
 def serve(host: str, port: int, announce: Callable[[], None]) -> None:
@@ -27,7 +46,7 @@ def serve(host: str, port: int, announce: Callable[[], None]) -> None:
             get_wsgi_application(),
             host=host,
             port=port,
-            threads=8,
+            _dispatcher=Lanes(),
             connection_limit=900,
             asyncore_use_poll=True,
             max_request_body_size=2 * MAX_FILE_BYTES,

@@ -23,7 +23,7 @@ from knoblab_core.status import status
 
 logger = logging.getLogger(__name__)
 
-POLL_SECONDS = 0.1
+POLL_SECONDS = 0.2
 OUTAGES = (OperationalError, InterfaceError)
 
 
