@@ -50,11 +50,12 @@ def transformers_peer(source, dtype, start):
         padded = [
             dict(zip(["input_ids", "attention_mask"], t.padded(tokenizer.pad_token_id), strict=True)) for t in inputs
         ]
-        batch = tokenizer.pad(padded, return_tensors="pt").to(model.device)
-        forced = torch.tensor([start] * len(inputs), device=model.device)
+        batch = tokenizer.pad(padded, padding_side="right" if start else "left", return_tensors="pt").to(model.device)
         options = {"do_sample": True, "top_k": 0, "num_beams": 1, "num_return_sequences": runs}
-        written = model.generate(**batch, decoder_input_ids=forced, **options, **SAMPLING)
-        return tokenizer.batch_decode(written, skip_special_tokens=True)
+        if start:
+            options["decoder_input_ids"] = torch.tensor([start] * len(inputs), device=model.device)
+        written = model.generate(**batch, **options, **SAMPLING)
+        return tokenizer.batch_decode(written[:, len(start) or batch.input_ids.shape[1] :], skip_special_tokens=True)
 
     return generate
 
@@ -100,6 +101,7 @@ def main():
     parser.add_argument("--data", default=str(CONTEXTS / "test_freq.jsonl"))
     parser.add_argument("--contexts", type=int, default=200)
     parser.add_argument("--peer-responses", type=int, default=100)
+    parser.add_argument("--larger", type=int, help="also measure memory with this many contexts")
     args = parser.parse_args()
     source = pin(str(Path(args.model).resolve()) if Path(args.model).is_dir() else args.model)
     data = {"path": args.data, "sample": args.contexts}
@@ -120,10 +122,11 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         start = model.network.start
         peers = {
-            "CTranslate2 int8": ctranslate2_peer(source, f"{folder}/converted", start),
             "transformers fp32": transformers_peer(source, torch.float32, start),
             "transformers bf16": transformers_peer(source, torch.bfloat16, start),
         }
+        if model.network.encoder:
+            peers["CTranslate2 int8"] = ctranslate2_peer(source, f"{folder}/converted", start)
         ours(model, items[:8], 4, 5)
         for systems, runs in [(1, 1), (4, 5)]:
             rate, length = measure(ours, model, items, systems, runs)
@@ -133,10 +136,14 @@ def main():
                 generate(inputs[:2], 1)
                 theirs, length = max(measure(batched, generate, runs, size) for size in (25, 100))
                 print(f"  {name:20}{theirs:7.1f}/s {length:5.1f} tokens   knoblab is {rate / theirs:.1f}x", flush=True)
+        direct = timed(ours, model, items, 4, 5)[0]  # again, right beside the figure that it is held against
         jobs, whole, memory = through_the_queue(source, data, Path(folder))
-        direct = len(items) * 20 / rate
         print(f"\nknoblab run: {jobs:.1f} s in jobs, against {direct:.1f} s without database and queue ", end="")
         print(f"({jobs / direct - 1:+.1%}); {whole:.1f} s with start-up; {memory:.0f} MB at most")
+        if args.larger:
+            (Path(folder) / "larger").mkdir()
+            memory = through_the_queue(source, data | {"sample": args.larger}, Path(folder) / "larger")[2]
+            print(f"With {args.larger} contexts: {memory:.0f} MB at most")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Every command and page, on a paper-sized experiment and on a large one. Texts and ratings are simulated."""
 
 import csv
+import json
 import random
 import subprocess
 import sys
@@ -47,6 +48,12 @@ def measure(folder, contexts, rated):
     path = write_experiment(
         site.folder, contexts, (), rating={"systems": SYSTEMS[:3]}, metrics={"names": ["length", "question_rate"]}
     )
+    with (site.folder / "study.jsonl").open("w") as file:
+        for n in range(contexts):
+            *history, knowledge, response = (" ".join(rng.choices(WORDS, k=22)) for _ in range(7))
+            print(
+                json.dumps({"id": f"c{n}", "history": history, "knowledge": knowledge, "response": response}), file=file
+            )
     with (site.folder / "all.csv").open("w", newline="") as file:
         rows = (
             (f"c{n}", s, run, " ".join(rng.choices(WORDS, k=22)))
@@ -60,7 +67,7 @@ def measure(folder, contexts, rated):
 
     def command(name, *arguments, **environment):
         seconds, memory = knoblab(*arguments, **home | environment)
-        found[name] = f"{seconds:.1f} s, {memory:.0f} MB"
+        found[name] = f"{seconds:.2f} s, {memory:.0f} MB"
 
     command("`--help`", "--help")
     command("`run` (import and two metrics)", "run", path)
@@ -102,6 +109,9 @@ def measure(folder, contexts, rated):
         ).url
         for step in ("data", "systems", "rating", "launch"):
             page(f"Form, {step}", admin.get, f"{draft}../{step}/")
+        launch = {"action": "launch", "csrfmiddlewaretoken": admin.cookies["knoblab_csrf"]}
+        page("Form, launching", admin.post, f"{draft}../launch/", launch)
+        until(lambda: "Launching" not in admin.get(f"{draft}../launch/").text, 600)
         first = page("Rater's first page", requests.post, site.run("invite", "study").strip(), {"consent": "yes"})
         page("Rater's next page", requests.post, first.url, answers(first.text, lambda text: (1, 1, 1)))
     finally:

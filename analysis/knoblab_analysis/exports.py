@@ -50,7 +50,7 @@ def export(experiment: Experiment, folder: Path, for_page: bool = False) -> Resu
     )
     _describe(results, experiment, answered)
     if study:
-        raters = quality.board(study).drop(columns="number")
+        raters = quality.board(study, quality.habits(study)).drop(columns="number")
         raters.insert(0, "ratings", results.raters.set_index("rater_id")["ratings"].reindex(raters.index, fill_value=0))
         results.tables["raters"] = raters.reset_index()
         keys = set(results.disputed["text_id"].dropna())

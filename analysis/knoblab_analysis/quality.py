@@ -1,5 +1,7 @@
 """How each rater worked: the live board, and raters.csv."""
 
+from dataclasses import dataclass, field
+
 import numpy as np
 import pandas as pd
 
@@ -18,8 +20,23 @@ FAILING = 2  # checks
 RATED = ["counted", "late", "excluded"]
 
 
-def board(study: Study) -> pd.DataFrame:
-    """`workloads`, with each rater's agreement with the others and whether they answer everything alike."""
+@dataclass(frozen=True)
+class Habits:
+    """What takes every rating to work out. Raters go by their numbers."""
+
+    agreement: list[float | None] = field(default_factory=list)  # with the others
+    straight_liners: list[int] = field(default_factory=list)
+
+
+def board(study: Study, known: Habits) -> pd.DataFrame:
+    """A row for each rater, by pseudonym."""
+    found = _workloads(study)
+    found["agreement"] = found["number"].map(pd.Series(known.agreement, dtype=float))
+    found["straight_liner"] = found["number"].isin(known.straight_liners)
+    return found
+
+
+def habits(study: Study) -> Habits:
     given = stored.table(
         Rating.objects.filter(claim__rater__study=study, claim__status__in=RATED),
         claim="claim",
@@ -31,8 +48,7 @@ def board(study: Study) -> pd.DataFrame:
         Claim.objects.filter(rater__study=study, status__in=RATED), page="page", rater="rater__number", status="status"
     )
     given = given.join(claims, on="claim", how="inner")
-    found, agreement, alike = workloads(study), [], []
-    size = int(found["number"].max()) + 1 if len(found) else 1
+    agreement, alike, size = [], [], int(given["rater"].max()) + 1 if len(given) else 1
     for criterion in study.design.rubric.criteria:
         own, scale = given[given["criterion"] == criterion.name], stored.scale(criterion)
         if criterion.type != "text" and len(own):
@@ -46,13 +62,12 @@ def board(study: Study) -> pd.DataFrame:
             if criterion.type != "best":
                 counts = pd.Series(score).groupby([rater, score]).size().groupby(level=0)
                 alike.append((counts.max() >= STRAIGHT * counts.sum()) & (counts.sum() >= ENOUGH_RESPONSES))
-    found["agreement"] = found["number"].map(pd.DataFrame(agreement).mean())
-    found["straight_liner"] = found["number"].isin([rater for rater, same in pd.DataFrame(alike).all().items() if same])
-    return found
+    straight = pd.DataFrame(alike).all()
+    means = [None if np.isnan(mean) else mean for mean in pd.DataFrame(agreement).mean()]
+    return Habits(means, straight.index[straight].tolist())
 
 
-def workloads(study: Study) -> pd.DataFrame:
-    """A row for each rater, by pseudonym."""
+def _workloads(study: Study) -> pd.DataFrame:
     claims = stored.table(
         Claim.objects.filter(rater__study=study, shown__isnull=False),
         rater="rater",

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from knoblab_core.errors import UserError, suggest
 from knoblab_core.files import decode, storable
 from knoblab_core.tables import read_table
-from knoblab_generation.contexts import ID_COLUMNS, MAX_TEXT, Read, identifiers, limited
+from knoblab_generation.contexts import Read
 from knoblab_generation.engine.layout import template_segments
 from knoblab_generation.engine.settings import PROMPT, Decoding
 from knoblab_generation.sampling import shuffled
@@ -59,28 +59,3 @@ def read_phrases(control: ControlSpec, seed: int, read: Read) -> list[str]:
     if (control.count or len(distinct)) > MAX_PHRASES:
         raise UserError(f"{source}: more than the limit of {MAX_PHRASES:,} phrases. Set control.count.")
     return shuffled(distinct, seed, "phrases")[: control.count]
-
-
-def read_responses(path: str, system: str, item_ids: list[str], read: Read) -> dict[tuple[str, int], str]:
-    """Imported text by (item_id, run). A file may hold other contexts, several runs and several systems."""
-    table = read_table(read(path), path, [*ID_COLUMNS, "response"])
-    ids = identifiers(table, *reversed(ID_COLUMNS))
-    texts = limited(table, "response", MAX_TEXT)
-    runs = identifiers(table, "run") if table.find("run") else ["1"] * len(ids)
-    systems = limited(table, "system", MAX_TEXT) if table.find("system") else []
-    several = len(set(systems)) > 1
-    if several and system not in systems:
-        raise UserError(f"{path}: no rows for the system '{system}'. {suggest(system, sorted(set(systems)))}")
-    found: dict[tuple[str, int], str] = {}
-    wanted = set(item_ids)
-    for row, (item_id, run, text) in enumerate(zip(ids, runs, texts, strict=True)):
-        if item_id not in wanted or (several and systems[row] != system):
-            continue
-        if not (run.isdecimal() and len(run) < 5 and int(run) > 0):
-            raise table.fault(row, f"the run '{run}' must be a whole number from 1 up.")
-        if (item_id, int(run)) in found:
-            raise table.fault(row, f"a second response for '{item_id}'. Number them in a 'run' column.")
-        found[item_id, int(run)] = text
-    if missing := [item_id for item_id in item_ids if (item_id, 1) not in found]:
-        raise UserError(f"{path}: no response for {len(missing):,} of the contexts, the first being '{missing[0]}'.")
-    return found

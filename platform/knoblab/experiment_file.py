@@ -1,6 +1,6 @@
 """The experiment file's schema, which the launcher's form fills in too, and what a file resolves to."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,7 +12,7 @@ from knoblab_annotation.spec import Design, RatingSpec
 from knoblab_core.errors import UserError
 from knoblab_core.schema import Name, Schema, refuse_repeats
 from knoblab_generation import recipes, sampling
-from knoblab_generation.contexts import Item, Read, read_contexts
+from knoblab_generation.contexts import Item, Read
 from knoblab_generation.spec import DataSpec, DecodingSpec, ModelSpec, Recipe, SystemSpec
 
 MAX_SYSTEMS = 100
@@ -47,34 +47,30 @@ class ExperimentFile(Schema):
 
 @dataclass(frozen=True)
 class Resolved:
-    """An experiment file with all its inputs read and checked."""
+    """An experiment file with its inputs read and checked, all but imported responses."""
 
     items: list[Item]
-    recipes: dict[str, Recipe] = field(default_factory=dict)
-    imported: dict[str, dict[tuple[str, int], str]] = field(default_factory=dict)
-    metrics: list[str] = field(default_factory=list)
-    design: Design | None = None
+    recipes: dict[str, Recipe]
+    metrics: list[str]
+    design: Design | None
 
 
-def resolve(spec: ExperimentFile, read: Read, kept: frozenset[str] = frozenset()) -> Resolved:
-    """`kept` are the contexts that the experiment already has."""
-    items = sampling.choose(read_contexts(spec.data, read), spec.data, spec.seed, kept)
+def resolve(spec: ExperimentFile, contexts: list[Item], read: Read, kept: frozenset[str] = frozenset()) -> Resolved:
+    """`contexts` are all in its data files, and `kept` those that the experiment already has."""
+    items = sampling.choose(contexts, spec.data, spec.seed, kept)
     systems, segments = [system for system, _ in spec.expanded], list(spec.data.segments)
     if (total := len(items) * len(systems) * spec.decoding.runs) > MAX_RESPONSES:
         raise UserError(f"{total:,} responses are more than the limit of {MAX_RESPONSES:,}. Set data.sample.")
-    generated, imported = {}, {}
+    generated = {}
     for system in systems:
-        if system.responses:
-            ids = [item.item_id for item in items]
-            imported[system.name] = recipes.read_responses(system.responses, system.name, ids, read)
-        else:
+        if not system.responses:
             generated[system.name] = recipes.resolve(system, spec.model, spec.decoding, spec.seed, read)
             recipes.check_segments(system.name, generated[system.name], segments)
     metrics = choose_metrics(spec.metrics, segments, any(item.reference for item in items), bool(generated))
     design = spec.rating.resolve([system.name for system in systems], segments, read) if spec.rating else None
     if design and (both := {criterion.name for criterion in design.rubric.criteria} & set(metrics)):
         raise UserError(f"'{min(both)}' is both a criterion and a metric. Rename the criterion.")
-    return Resolved(items, generated, imported, metrics, design)
+    return Resolved(items, generated, metrics, design)
 
 
 def model_folder(name: str, beside: Path) -> str | None:

@@ -13,8 +13,10 @@ from knoblab_core.files import storable
 from knoblab_core.models import Job, StoredFile
 from knoblab_core.versions import versions
 from knoblab_generation import experiments
+from knoblab_generation.contexts import read_contexts
 from knoblab_generation.engine.checkpoint import is_folder, pin
 from knoblab_generation.experiments import Entry, refuse
+from knoblab_generation.imported import read_responses
 from knoblab_generation.models import Context, Experiment
 from knoblab_generation.planning import generation_jobs
 
@@ -25,7 +27,7 @@ def launch(
     """All or nothing. With `extend`, an experiment of the same name is added to, whoever owns it."""
     spec = ExperimentFile.from_toml(text, source)
     kept = frozenset(Context.objects.filter(experiment__name=spec.name).values_list("item_id", flat=True))
-    resolved = resolve(spec, inputs.read, kept)
+    resolved = resolve(spec, read_contexts(spec.data, inputs.read), inputs.read, kept)
     entries = _entries(spec, resolved, inputs)
     for data in inputs.used.values():
         StoredFile.keep(data)
@@ -75,6 +77,7 @@ def find(name: str) -> Experiment:
 
 
 def _entries(spec: ExperimentFile, resolved: Resolved, inputs: Inputs) -> list[Entry]:
+    imported = read_responses(spec.systems, resolved.items, inputs.read)
     sources = {name: inputs.model(recipe.model.name) for name, recipe in resolved.recipes.items()}
     revisions = {
         source: pin(source).revision for source in set(sources.values()) if inputs.folder and is_folder(source)
@@ -86,7 +89,7 @@ def _entries(spec: ExperimentFile, resolved: Resolved, inputs: Inputs) -> list[E
             source := sources.get(system.name, ""),
             revisions.get(source, ""),
             sweep,
-            resolved.imported.get(system.name, {}),
+            imported.get(system.name, {}),
         )
         for system, sweep in spec.expanded
     ]

@@ -105,7 +105,6 @@ WHITENOISE_MAX_AGE = 600
 USE_I18N = False
 TIME_ZONE = "UTC"
 
-# The web host runs the last two itself, since their files are served from its disk.
 JOB_HANDLERS = {
     "prepare": "knoblab.jobs.prepare",
     "generate": "knoblab_generation.jobs.generate",
@@ -114,8 +113,11 @@ JOB_HANDLERS = {
     "finetune": "knoblab.jobs.finetune",
     "export": "knoblab.reports.export",
     "analyze": "knoblab.reports.analyze",
+    "launch": "knoblab.launcher.starting.launch_job",
+    "habits": "knoblab.launcher.board.habits_job",
 }
-REPORT_JOBS = ["export", "analyze"]
+# The web host runs these itself: a page waits for them, and reports are served from its disk.
+REPORT_JOBS = ["export", "analyze", "launch", "habits"]
 
 (HOME / "logs").mkdir(exist_ok=True)
 LOGGING = {

@@ -17,7 +17,7 @@ from knoblab_analysis.reading import categories
 from knoblab_core.errors import UserError, suggest
 from knoblab_core.files import read_file
 from knoblab_generation import recipes
-from knoblab_generation.contexts import Item
+from knoblab_generation.contexts import Item, read_contexts
 from knoblab_generation.sampling import shuffled
 from knoblab_generation.spec import SystemSpec
 
@@ -69,7 +69,7 @@ def tune(
     first = next(iter(known.values()))
     origin = known[start] if start else first
     options = MetricsSpec.from_dict(spec.metrics.model_dump(exclude_unset=True) | {"names": [goal, limit.metric]}, "")
-    search, confirm = _halves(resolve(spec, read).items, spec.seed)
+    search, confirm = _halves(resolve(spec, read_contexts(spec.data, read), read).items, spec.seed)
     baseline = recipes.resolve(first, spec.model, spec.decoding, spec.seed, read)
     if (origin.model or spec.model) != baseline.model:
         raise UserError(f"'{origin.name}' and the baseline '{first.name}' must use the same model.")
@@ -137,6 +137,5 @@ def _halves(items: list[Item], seed: int) -> tuple[list[Item], list[Item]]:
     if len(groups) < FEWEST_GROUPS:
         raise UserError(f"Tuning needs at least {FEWEST_GROUPS} contexts, or groups of them.")
     held = set(groups[::2])
-    return [i for i in items if (i.group or i.item_id) not in held], [
-        i for i in items if (i.group or i.item_id) in held
-    ]
+    search = [item for item in items if (item.group or item.item_id) not in held]
+    return search, [item for item in items if (item.group or item.item_id) in held]

@@ -1,10 +1,9 @@
 """Writing CSV that spreadsheets show as it is meant."""
 
 import csv
-import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -20,19 +19,9 @@ def unguard(text: str) -> str:
     return text[1:] if text[:1] == "'" and FORMULA.match(text) else text
 
 
-def csv_chunks(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> Iterator[str]:
-    rest = iter(rows)
-    chunk: list[Sequence[Any]] = [header]
-    while chunk:
-        buffer = io.StringIO()
-        csv.writer(buffer).writerows([_cell(value) for value in row] for row in chunk)
-        yield buffer.getvalue()
-        chunk = list(islice(rest, 2000))
-
-
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
-        file.writelines(csv_chunks(header, rows))
+        csv.writer(file).writerows([_cell(value) for value in row] for row in chain([header], rows))
 
 
 def _cell(value: Any) -> Any:

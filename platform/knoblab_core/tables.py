@@ -56,19 +56,23 @@ class Table:
         return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
 
 
-def read_table(data: bytes, source: str, expected: Collection[str] = ()) -> Table:
+def read_table(data: bytes, source: str, expected: Collection[str] = (), first_rows: bool = False) -> Table:
     """`expected` names columns that the caller knows. They tell the header from a title above it."""
     wanted = {key(name) for name in expected}
+    return _from_rows(islice(_rows(data, source, wanted), HEADER_WITHIN + 1 if first_rows else None), source, wanted)
+
+
+def _rows(data: bytes, source: str, wanted: set[str]) -> Iterator[Row]:
     if data.startswith(b"PK\3\4"):
-        return _from_rows(_sheet_rows(data, source, wanted), source, wanted)
+        return _sheet_rows(data, source, wanted)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise UserError(f"{source}: an old or password-protected Excel file. Save it as XLSX or CSV.")
     text = decode(data, source)
     if source.lower().endswith((".json", ".jsonl", ".ndjson")) or re.match(r'\s*\[?\s*\{\s*"', text):
-        return _from_rows(_json_rows(text, source), source, wanted)
+        return _json_rows(text, source)
     head = text[:1_000_000]
     separator = max(",;\t|", key=lambda mark: _header(islice(_csv_rows(head, mark), HEADER_WITHIN), wanted)[0])
-    return _from_rows(_csv_rows(storable(text), separator, source), source, wanted)
+    return _csv_rows(storable(text), separator, source)
 
 
 def _header(rows: Iterable[Row], wanted: set[str]) -> tuple[tuple[int, ...], int]:

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from knoblab_core.errors import UserError
-from knoblab_core.export import csv_chunks
+from knoblab_core.export import write_csv
 from knoblab_core.tables import read_table
 
 CONTROLS = [chr(n) for n in range(32)]  # a short file that is full of them passes for binary
@@ -83,8 +83,10 @@ def test_a_broken_file_is_refused_with_place_and_cause(name, data, message):
         min_size=1,
     )
 )
-def test_exported_text_never_starts_a_formula_and_reads_back_whole(texts):
-    written = "".join(csv_chunks(HEADER, [(f"i{n}", each) for n, each in enumerate(texts)]))
+def test_exported_text_never_starts_a_formula_and_reads_back_whole(tmp_path_factory, texts):
+    path = tmp_path_factory.getbasetemp() / "written.csv"
+    write_csv(path, HEADER, [(f"i{n}", each) for n, each in enumerate(texts)])
+    written = path.read_bytes().decode()
     assert not any(
         row[1].lstrip().startswith(("=", "+", "-", "@")) for row in csv.reader(io.StringIO(written, newline=""))
     )

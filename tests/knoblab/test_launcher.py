@@ -207,3 +207,31 @@ def test_the_rubric_editor_and_the_design_reach_the_study(tmp_path):
         ("q1", ["1", "0"]),
     ]
     assert (study.places, study.design.prolific.completion_code) == (8, "AB1")
+
+
+def test_large_files_are_launched_by_a_job_that_reports_their_faults(tmp_path, monkeypatch):
+    monkeypatch.setattr("knoblab.launcher.models.LARGE_BYTES", 0)
+    client, whole = signed_in("admin"), write_experiment(tmp_path).with_name("study-beta-sys.csv").read_text()
+    (tmp_path / "study-beta-sys.csv").write_text(whole.replace("c2,", "other,"))
+    files = [upload(path.name, path.read_text()) for path in tmp_path.glob("study*")]
+    client.post("/drafts/", {"action": "upload", "files": files})
+    path = f"/drafts/{Draft.objects.get().id}/launch/"
+    assert "being checked and stored" in client.post(path, {"action": "launch"}, follow=True).text
+    work()
+    assert "no response for 1 of the contexts" in client.get(path).text and not Experiment.objects.exists()
+    client.post(path, {"action": "launch", "files": upload("study-beta-sys.csv", whole)})
+    work()
+    assert client.get(path).url == f"/experiments/{Experiment.objects.get().id}/" and not Draft.objects.exists()
+
+
+def test_a_large_studys_board_catches_up_by_a_job(tmp_path, monkeypatch):
+    experiment, client = launch(write_experiment(tmp_path)), signed_in("admin")
+    for rater in visitors(experiment, 3):
+        rater.rate_all()
+    path = f"/experiments/{experiment.id}/raters/?live"
+    at_once = client.get(path).text
+    assert at_once.count("<td>1.00</td>") == 3  # they gave the same answers
+    monkeypatch.setattr("knoblab.launcher.board.LARGE_STUDY", 0)
+    assert "brought up to date" in client.get(path).text
+    work()
+    assert client.get(path).text == at_once

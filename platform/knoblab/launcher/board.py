@@ -1,5 +1,7 @@
 """The live board of raters, and what a researcher can do about one."""
 
+from dataclasses import asdict
+
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
@@ -11,14 +13,19 @@ from knoblab.launcher import access
 from knoblab_analysis import quality
 from knoblab_annotation import costs, entry, prolific, raters
 from knoblab_annotation.models import Claim, Study
+from knoblab_core import queue
+from knoblab_core.database import writing
 from knoblab_core.errors import UserError
+from knoblab_core.models import Job
 
 MINIMUM_PAY = {"GBP": 6, "USD": 8}  # an hour, on Prolific
+LARGE_STUDY = 2_000  # rated pages
 
 
 def board(request: HttpRequest, number: int) -> HttpResponse:
     study = _study(request, number)
-    table = quality.board(study).reset_index()
+    habits, behind = _habits(study)
+    table = quality.board(study, habits).reset_index()
     page = Paginator(table.astype(object).where(table.notna(), None).to_dict("records"), 100).get_page(
         request.GET.get("page")
     )
@@ -36,17 +43,39 @@ def board(request: HttpRequest, number: int) -> HttpResponse:
         "experiment": study.experiment,
         "study": study,
         "page": page,
+        "behind": behind,
         "claimed": Claim.objects.filter(expires__isnull=False, rater__study=study).count(),
         "estimate": costs.study_estimate(study),
         "underpaid": f"{pay:.2f}, under Prolific's minimum of {least}" if pay < least else "",
         "open_link": address + reverse("join", args=[study.token]),
         "prolific_link": address + reverse("prolific", args=[study.token]) + prolific.PARAMETERS,
-        "remarks": study_remarks(study),
+        "remarks": _remarks(study),
     }
     return render(request, "launcher/board_live.html" if "live" in request.GET else "launcher/board.html", context)
 
 
-def study_remarks(study: Study) -> list[Claim]:
+def habits_job(job: Job) -> queue.Commit:
+    job.result = asdict(quality.habits(Study.objects.get(id=job.payload["study"])))
+
+    def commit() -> None:
+        Job.objects.filter(scope=job.scope, id__lt=job.id).delete()
+
+    return commit
+
+
+def _habits(study: Study) -> tuple[quality.Habits, bool]:
+    """And whether they are out of date. In a large study a job works them out, and the board shows its last."""
+    if study.filled <= LARGE_STUDY:
+        return quality.habits(study), False
+    scope, payload = f"habits:{study.id}", {"study": study.id, "changes": study.changes}
+    last = Job.objects.filter(scope=scope, status=Job.Status.DONE).last()
+    if (behind := not last or last.payload != payload) and not queue.is_pending(scope):
+        with writing():
+            queue.enqueue([Job(kind="habits", scope=scope, payload=payload)])
+    return quality.Habits(**(last and last.result) or {}), behind
+
+
+def _remarks(study: Study) -> list[Claim]:
     remarks = Claim.objects.filter(rater__study=study).exclude(comment="", flagged=False)
     return list(remarks.select_related("rater", "page__context").order_by("-id")[:20])
 

@@ -3,20 +3,19 @@
 from contextlib import suppress
 from typing import Any
 
-from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from knoblab import launching
 from knoblab.experiment_file import ExperimentFile, resolve
-from knoblab.launcher import access, step_data, step_rating, step_systems
+from knoblab.launcher import access, starting, step_data, step_rating, step_systems
 from knoblab.launcher.models import Draft
 from knoblab_annotation import costs, entry
-from knoblab_annotation.studies import NeedsWave
+from knoblab_core import queue
 from knoblab_core.errors import UserError
 from knoblab_core.files import decode, storable
 from knoblab_core.models import StoredFile
+from knoblab_generation.imported import read_responses
 
 STEPS = {"data": step_data, "systems": step_systems, "rating": step_rating, "launch": None}
 NEW: dict[str, Any] = {
@@ -50,6 +49,10 @@ def edit(request: HttpRequest, number: int, step: str) -> HttpResponse:
     draft, action = _draft(request, number), access.posted(request, "action")
     if step not in STEPS:
         raise Http404
+    if queue.is_pending(draft.scope):
+        return render(request, "launcher/launching.html", {"draft": draft})
+    if outcome := starting.collect(draft):
+        return _launched(request, draft, outcome)
     if action == "discard":
         draft.delete()
         return redirect("experiments")
@@ -74,7 +77,8 @@ def edit(request: HttpRequest, number: int, step: str) -> HttpResponse:
 def preview(request: HttpRequest, number: int) -> HttpResponse:
     draft = _draft(request, number)
     with suppress(UserError):
-        resolved = resolve(ExperimentFile.from_toml(draft.text, ""), draft.inputs().read)
+        spec = ExperimentFile.from_toml(draft.text, "")
+        resolved = resolve(spec, draft.contexts(spec.data), draft.inputs().read)
         if design := resolved.design:
             wordings = [f"A system's response will stand here ({place + 1})." for place in range(design.on_page)]
             return entry.show_preview(request, design, resolved.items[0].segments, wordings)
@@ -92,29 +96,33 @@ def _review(request: HttpRequest, draft: Draft, launching_now: bool) -> HttpResp
             else:
                 draft.files[name] = digest
         draft.save()
-        name = ExperimentFile.from_toml(context["text"], "").name
+        ExperimentFile.from_toml(context["text"], "")
         draft.text = context["text"]
         draft.save()
         if draft.experiment and not access.visible(request).filter(id=draft.experiment.id).exists():
             raise Http404
         if launching_now:
-            wave = access.posted(request, "action") == "wave"
-            extend = bool(draft.experiment and draft.experiment.name == name)
-            launched = launching.launch(draft.text, "", draft.inputs(), draft.owner, wave, extend)
-            draft.delete()
-            messages.success(request, "Launched.")
-            return redirect("overview", launched.id)
+            outcome = starting.start(draft, new_wave=access.posted(request, "action") == "wave")
+            return _launched(request, draft, outcome) if outcome else redirect("draft", draft.id, "launch")
         _check(draft, context, whole=True)
     except UserError as error:
-        context |= {"error": error, "wave": isinstance(error, NeedsWave)}
+        context["error"] = error
     return _page(request, draft, "launch", context)
+
+
+def _launched(request: HttpRequest, draft: Draft, outcome: starting.Outcome) -> HttpResponse:
+    if outcome.experiment:
+        return starting.conclude(request, draft, outcome)
+    return _page(request, draft, "launch", {"text": draft.text, "error": outcome.error, "wave": outcome.wave})
 
 
 def _check(draft: Draft, context: dict[str, Any], whole: bool) -> None:
     """Add what the draft comes to."""
     spec = ExperimentFile.from_dict({key: value for key, value in draft.spec.items() if whole or key != "rating"}, "")
     inputs = draft.inputs()
-    resolved = resolve(spec, inputs.read)
+    resolved = resolve(spec, draft.contexts(spec.data), inputs.read)
+    if not draft.is_large:  # else the launch finds their faults
+        read_responses(spec.systems, resolved.items, inputs.read)
     for recipe in resolved.recipes.values():
         inputs.model(recipe.model.name)
     contexts = len(resolved.items)

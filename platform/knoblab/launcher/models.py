@@ -1,13 +1,20 @@
 import tomllib
+from functools import lru_cache
 from typing import Any
 
 import tomli_w
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import models
+from django.db.models.functions import Length
 
 from knoblab.inputs import Inputs
+from knoblab_core.models import StoredFile
+from knoblab_generation.contexts import Item, read_contexts
 from knoblab_generation.models import Experiment
+from knoblab_generation.spec import DataSpec
+
+LARGE_BYTES = 500_000  # compressed: about 2,000 contexts
 
 
 class Draft(models.Model):
@@ -35,3 +42,21 @@ class Draft(models.Model):
 
     def inputs(self) -> Inputs:
         return Inputs(uploads=self.files, folders=dict(self.folders))
+
+    def contexts(self, data: DataSpec) -> list[Item]:
+        return _contexts(data.model_dump_json(exclude_unset=True), tuple(self.files.items()))
+
+    @property
+    def is_large(self) -> bool:
+        """Whether reading all its files would keep a page waiting."""
+        files = StoredFile.objects.filter(digest__in=self.files.values())
+        return sum(files.values_list(Length("packed"), flat=True)) > LARGE_BYTES
+
+    @property
+    def scope(self) -> str:
+        return f"draft:{self.id}"
+
+
+@lru_cache(maxsize=2)  # every step of the form needs them
+def _contexts(data: str, files: tuple[tuple[str, str], ...]) -> list[Item]:
+    return read_contexts(DataSpec.model_validate_json(data), Inputs(uploads=dict(files)).read)

@@ -7,12 +7,10 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from knoblab import launching
 from knoblab.inputs import Inputs
-from knoblab.launcher import access
+from knoblab.launcher import access, starting
 from knoblab.launcher.editing import Table, put
 from knoblab.launcher.models import Draft
-from knoblab_annotation.studies import NeedsWave
 from knoblab_core import queue
 from knoblab_core.database import writing
 from knoblab_core.errors import UserError
@@ -135,14 +133,12 @@ def _heat_map(label: str, made: dict[str, Any]) -> dict[str, Any]:
 def _add(request: HttpRequest, experiment: Experiment, system: Table) -> HttpResponse:
     draft = Draft.of(experiment, access.user(request))
     draft.write(draft.spec | {"systems": [*draft.spec["systems"], system]})
-    try:
-        launching.launch(draft.text, "", draft.inputs(), draft.owner)
-    except NeedsWave as cost:
-        messages.warning(request, str(cost))
-        return redirect("draft", draft.id, "launch")
-    except UserError:
+    outcome = starting.start(draft, new_wave=False)
+    if outcome and outcome.experiment:
+        return starting.conclude(request, draft, outcome)
+    if outcome and not outcome.wave:
         draft.delete()
-        raise
-    draft.delete()
-    messages.success(request, f"The system '{system['name']}' is added.")
-    return redirect("overview", experiment.id)
+        raise UserError(outcome.error)
+    if outcome:
+        messages.warning(request, outcome.error)
+    return redirect("draft", draft.id, "launch")

@@ -12,7 +12,7 @@ from knoblab.launcher.models import Draft
 from knoblab_annotation import display
 from knoblab_core.errors import UserError
 from knoblab_core.tables import key, read_table
-from knoblab_generation.contexts import ID_COLUMNS, read_contexts
+from knoblab_generation.contexts import ID_COLUMNS
 from knoblab_generation.spec import DataSpec
 
 ROLES = {
@@ -59,7 +59,7 @@ def describe(draft: Draft, spec: Table, context: dict[str, Any]) -> None:
             raise UserError("Choose a file of contexts.")
         return
     segments = data.get("segments", DataSpec.model_fields["segments"].default)
-    table = read_table(read(paths[0]), paths[0], [*ID_COLUMNS, "response", *segments.values()])
+    table = read_table(read(paths[0]), paths[0], [*ID_COLUMNS, "response", *segments.values()], first_rows=True)
     roles = {
         table.find(column): name if name in ("history", "knowledge") else "segment" for name, column in segments.items()
     }
@@ -69,7 +69,7 @@ def describe(draft: Draft, spec: Table, context: dict[str, Any]) -> None:
     context["columns"] = [
         (name, roles.get(name, ""), str(cells[0])[:150]) for name, cells in list(table.columns.items())[:100]
     ]
-    items = read_contexts(DataSpec.from_dict(data, "data"), read)
+    items = draft.contexts(DataSpec.from_dict(data, "data"))
     context |= {"count": len(items), "panels": display.panels({}, items[0].segments, list(segments))}
 
 
