@@ -9,7 +9,7 @@ UNDEFINED = "undefined"
 
 def figure(value: float, signed: bool = False) -> str:
     digits = 3 if abs(value) < 1 else 2
-    return UNDEFINED if isnan(value) else f"{value:{'+' * signed}.{digits}f}".replace("-", "\u2212")
+    return UNDEFINED if isnan(value) else f"{value:{'+' * signed}z.{digits}f}".replace("-", "\u2212")
 
 
 def interval(row: Any) -> str:
