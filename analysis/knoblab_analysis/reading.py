@@ -8,6 +8,7 @@ import pandas as pd
 
 from knoblab_analysis.scales import is_missing
 from knoblab_core.errors import UserError
+from knoblab_core.schema import plain
 from knoblab_core.tables import Table, key
 
 USUAL = {
@@ -55,7 +56,23 @@ def long_table(tables: Sequence[Table], columns: Columns, notes: list[str]) -> p
             tables[0].require(name)
     parts = [part for table in tables for part in _parts(table, columns, notes)]
     joined = {name: _join([part[name] for part in parts]) for name in [*USUAL, "source"]}
-    return pd.DataFrame(joined | {"row": np.concatenate([part["row"] for part in parts])})
+    answers = pd.DataFrame(joined | {"row": np.concatenate([part["row"] for part in parts])})
+    for role in ("system", "criterion", "rater_id"):
+        _refuse_two_spellings(answers, role)
+    return answers
+
+
+def _refuse_two_spellings(answers: pd.DataFrame, role: str) -> None:
+    """'Base' beside 'base' is most likely one system, which must not be split without a word."""
+    seen: dict[str, tuple[str, str]] = {}
+    for _, source, row, cell in answers[["source", "row", role]].drop_duplicates(role).itertuples():
+        for name in cell.split(BETWEEN):
+            first, place = seen.setdefault(plain(name), (name, f"{source}, row {row}"))
+            if first != name:
+                raise UserError(
+                    f"{source}, row {row}: the {role} {name!a} is nearly {first!a} ({place}). "
+                    "Spell them alike if they are one, or rename one if they are two."
+                )
 
 
 def categories(texts: Sequence[str]) -> pd.Categorical:

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, StringConstraints, model_validator
 
 from knoblab_core.errors import suggest
-from knoblab_core.schema import Name, Schema, refuse_repeats
+from knoblab_core.schema import Name, Schema, plain, refuse_repeats
 
 BUILT_IN = {path.name.removesuffix(".toml"): path for path in files("knoblab_annotation").joinpath("rubrics").iterdir()}
 Prose = Annotated[str, StringConstraints(strip_whitespace=True, max_length=20_000, pattern=r"^[^\x00]*$")]
@@ -95,7 +95,7 @@ class Rubric(Schema):
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
-        refuse_repeats((criterion.name.casefold() for criterion in self.criteria), "criterion")
+        refuse_repeats((plain(criterion.name) for criterion in self.criteria), "criterion")
         for example in self.examples:
             example.check(self.criteria)
         return self

@@ -1,4 +1,5 @@
 import argparse
+import io
 import signal
 import sys
 from collections.abc import Sequence
@@ -20,6 +21,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
             module = import_module(f"knoblab.commands.{name.replace('-', '_')}")
             module.add_arguments(command)
             command.set_defaults(run=module.run)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe's encoding may lack a name's letters, or the minus sign
+        sys.stdout.reconfigure(errors="backslashreplace")
     args = parser.parse_args(arguments)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a stopped worker hands its job back
     try:

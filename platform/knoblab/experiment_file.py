@@ -10,7 +10,7 @@ from knoblab_analysis.metrics import MetricsSpec
 from knoblab_analysis.metrics.choosing import choose as choose_metrics
 from knoblab_annotation.spec import Design, RatingSpec
 from knoblab_core.errors import UserError
-from knoblab_core.schema import Name, Schema, refuse_repeats
+from knoblab_core.schema import Name, Schema, plain, refuse_repeats
 from knoblab_generation import recipes, sampling
 from knoblab_generation.contexts import Item, Read
 from knoblab_generation.spec import DataSpec, DecodingSpec, ModelSpec, Recipe, SystemSpec
@@ -33,7 +33,7 @@ class ExperimentFile(Schema):
     @model_validator(mode="after")
     def _within_limits(self) -> Self:
         names = [system.name for system, _ in self.expanded]
-        refuse_repeats(names, "system")
+        refuse_repeats(map(plain, names), "system")
         if len(names) > MAX_SYSTEMS or len(names) * self.decoding.runs > MAX_PER_CONTEXT:
             raise ValueError(f"the limits are {MAX_SYSTEMS} systems, and {MAX_PER_CONTEXT:,} systems x runs")
         if self.rating and self.rating.runs > self.decoding.runs:

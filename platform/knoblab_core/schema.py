@@ -1,6 +1,7 @@
 """The base of everything that users write as TOML."""
 
 import tomllib
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from typing import Annotated, Any, Self
@@ -44,6 +45,11 @@ class Schema(BaseModel):
             return cls.from_dict(tomllib.loads(text), source)
         except (tomllib.TOMLDecodeError, RecursionError) as error:
             raise UserError(f"{source}: not valid TOML: {error}") from None
+
+
+def plain(name: str) -> str:
+    """What is left of a name however it is typed: without letter case, Unicode variants and a final full stop."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).removesuffix(".")
 
 
 def refuse_repeats(names: Iterable[object], what: str) -> None:

@@ -9,6 +9,7 @@ from scipy import stats
 import knoblab
 from knoblab_analysis import planner
 from knoblab_analysis.stats.power import Components
+from knoblab_core.errors import UserError
 from tests.factories import rows
 
 CLEAN = pd.DataFrame(
@@ -138,3 +139,17 @@ def test_plan_takes_a_budget_and_a_pilot(data, site):
     assert lines[0].startswith("Variances in the pilot")
     assert all(290 < float(line.removesuffix("recommended").split()[-1]) <= 300 for line in lines[3:])
     assert "give the difference" in site.run("plan", code=1)
+
+
+@pytest.mark.parametrize(
+    ("column", "typed"),
+    [("system", "B"), ("system", "b."), ("system", "\uff42"), ("criterion", "Quality"), ("rater_id", "R0")],
+)
+def test_a_name_typed_in_two_ways_is_refused_with_both_rows(tmp_path, column, typed):
+    table = CLEAN.copy()
+    table.loc[15, column] = typed
+    table.to_csv(tmp_path / "typed.csv", index=False)
+    with pytest.raises(
+        UserError, match=rf"row 17: the {column} .* is nearly .*, row {7 if column == 'system' else 2}\)"
+    ):
+        knoblab.analyze(tmp_path / "typed.csv")

@@ -30,6 +30,14 @@ def test_help_and_the_web_process_never_import_torch(site):
     assert oct((site.folder / "home/secret").stat().st_mode)[-3:] == "600"
 
 
+def test_an_ascii_locale_prints_escapes_and_writes_utf_8(sites):
+    site = sites(LC_ALL="C", PYTHONUTF8="0", PYTHONCOERCECLOCALE="0")
+    lines = [f"{n},{system},r{r},{1 + (n + r) % 5}" for n in range(6) for system in ("base", "café") for r in range(2)]
+    (site.folder / "ratings.csv").write_text("\n".join(["item,system,rater,score", *lines]), encoding="utf-8")
+    assert r"caf\xe9" in site.run("analyze", "ratings.csv", "--out", "out")
+    assert [row["system"] for row in rows(site.folder / "out/systems.csv")] == ["base", "café"]
+
+
 def test_ctrl_c_leaves_a_state_that_resumes(site, tiny_bart):
     path = write_generated(site.folder, tiny_bart, contexts=200, decoding={"max_new_tokens": 12, "batch_size": 4})
     site.run("run", path, "--no-wait")

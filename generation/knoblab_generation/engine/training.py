@@ -75,7 +75,7 @@ def finetune(
     finished = work / "finished"
     model.save_pretrained(finished)
     tokenizer.save_pretrained(finished)
-    (finished / RECORD_FILE).write_text(record.model_dump_json(indent=2))
+    (finished / RECORD_FILE).write_text(record.model_dump_json(indent=2), encoding="utf-8")
     finished.rename(out)
     shutil.rmtree(work)
     return record
