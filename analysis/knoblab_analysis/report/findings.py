@@ -17,7 +17,8 @@ def differences(view: View) -> str:
         return f"There is one system, so nothing to compare. Its mean is {figure(view.systems['mean'].iloc[0])}."
     verdicts: dict[str, list[str]] = {}
     for row in rows.itertuples():
-        detail = f"{figure(row.difference, signed=True)}, 95% CI {interval(row)}, {p_clause(row.p_adjusted)}"
+        p = "adjusted " * (len(view.systems) > 2) + p_clause(row.p_adjusted)
+        detail = f"{figure(row.difference, signed=True)}, 95% CI {interval(row)}, {p}"
         if isnan(row.p):
             verdict, detail = "too few ratings, or too little variation, to test against", ""
         elif row.p_adjusted < LEVEL:

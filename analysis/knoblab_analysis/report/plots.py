@@ -53,7 +53,8 @@ def forest(view: View) -> Plot:
         axes.hlines(places, rows["ci_low"], rows["ci_high"], color=BLUE)
         fills = np.where(rows["p_adjusted"] < LEVEL, BLUE, "white").tolist()
         axes.scatter(rows["difference"], places, facecolors=fills, edgecolors=BLUE, zorder=3)
-        axes.set_xlabel("95% CI; filled: significant" + "; band: equivalence margin" * (not view.automatic), color=GREY)
+        legend = "95% CI; filled: significant" + "; band: equivalence margin" * (not view.automatic)
+        axes.figure.text(0.96, 0.02, legend, color=GREY, horizontalalignment="right", verticalalignment="bottom")
     return plot
 
 
