@@ -22,9 +22,9 @@ from knoblab_generation import sampling
 from knoblab_generation.batching import batches
 from knoblab_generation.contexts import read_contexts
 from knoblab_generation.engine.checkpoint import pin
-from knoblab_generation.engine.hardware import best_device, resolve_precision
+from knoblab_generation.engine.hardware import best_device
 from knoblab_generation.engine.model import Model
-from knoblab_generation.engine.pretrained import load_pretrained
+from knoblab_generation.engine.pretrained import load_pretrained, resolve_precision
 from knoblab_generation.generator import Generator
 from knoblab_generation.spec import DataSpec, Recipe
 
@@ -106,7 +106,7 @@ def main():
     source = pin(str(Path(args.model).resolve()) if Path(args.model).is_dir() else args.model)
     data = {"path": args.data, "sample": args.contexts}
     items = sampling.choose(read_contexts(DataSpec(**data), lambda path: read_file(Path(path))), DataSpec(**data), 0)
-    model = Model(source, resolve_precision("auto", best_device()))
+    model = Model(source, resolve_precision("auto", source, best_device()))
     inputs = [model.layout().encode(model.tokenizer, item.segments) for item in items]
     print(f"{machine()}; {source.name}; knoblab in {model.precision}")
 
@@ -120,6 +120,16 @@ def main():
         return [text for first in range(0, len(some), step) for text in generate(some[first : first + step], runs)]
 
     with tempfile.TemporaryDirectory() as folder:
+        ours(model, items[:8], 4, 5)
+        direct = timed(ours, model, items, 4, 5)[0]  # before the peers are loaded, as in a worker
+        jobs, whole, memory = through_the_queue(source, data, Path(folder))
+        print(f"\nknoblab run: {jobs:.1f} s in jobs, against {direct:.1f} s without database and queue ", end="")
+        print(f"({jobs / direct - 1:+.1%}); {whole:.1f} s with start-up; {memory:.0f} MB at most")
+        if args.larger:
+            (Path(folder) / "larger").mkdir()
+            memory = through_the_queue(source, data | {"sample": args.larger}, Path(folder) / "larger")[2]
+            print(f"With {args.larger} contexts: {memory:.0f} MB at most")
+
         start = model.network.start
         peers = {
             "transformers fp32": transformers_peer(source, torch.float32, start),
@@ -127,7 +137,6 @@ def main():
         }
         if model.network.encoder:
             peers["CTranslate2 int8"] = ctranslate2_peer(source, f"{folder}/converted", start)
-        ours(model, items[:8], 4, 5)
         for systems, runs in [(1, 1), (4, 5)]:
             rate, length = measure(ours, model, items, systems, runs)
             print(f"\n{len(items)} contexts x {systems} systems x {runs} runs")
@@ -136,14 +145,6 @@ def main():
                 generate(inputs[:2], 1)
                 theirs, length = max(measure(batched, generate, runs, size) for size in (25, 100))
                 print(f"  {name:20}{theirs:7.1f}/s {length:5.1f} tokens   knoblab is {rate / theirs:.1f}x", flush=True)
-        direct = timed(ours, model, items, 4, 5)[0]  # again, right beside the figure that it is held against
-        jobs, whole, memory = through_the_queue(source, data, Path(folder))
-        print(f"\nknoblab run: {jobs:.1f} s in jobs, against {direct:.1f} s without database and queue ", end="")
-        print(f"({jobs / direct - 1:+.1%}); {whole:.1f} s with start-up; {memory:.0f} MB at most")
-        if args.larger:
-            (Path(folder) / "larger").mkdir()
-            memory = through_the_queue(source, data | {"sample": args.larger}, Path(folder) / "larger")[2]
-            print(f"With {args.larger} contexts: {memory:.0f} MB at most")
 
 
 if __name__ == "__main__":

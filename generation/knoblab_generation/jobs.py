@@ -18,7 +18,7 @@ from knoblab_core.versions import versions
 from knoblab_generation import resident
 from knoblab_generation.contexts import Item
 from knoblab_generation.engine.checkpoint import Source, locate, pin
-from knoblab_generation.engine.hardware import resolve_precision
+from knoblab_generation.engine.pretrained import resolve_precision
 from knoblab_generation.generator import Generator, check
 from knoblab_generation.models import Context, Experiment, Response, System
 from knoblab_generation.signals import responses_stored
@@ -37,7 +37,7 @@ def settle_systems(experiment: Experiment) -> list[System]:
         sibling = settled.setdefault(str(system.settings["model"]), system)
         if sibling is system:
             source = pin(locate(system.source, settings.HOME / "models"), recipe.model.revision)
-            system.precision = resolve_precision(recipe.model.precision, resident.device())
+            system.precision = resolve_precision(recipe.model.precision, source, resident.device())
         else:
             source, system.precision = Source(sibling.source, sibling.revision), sibling.precision
         system.source, system.revision, system.versions = source.name, source.revision, versions()
@@ -66,7 +66,7 @@ def play(job: Job) -> Commit:
     source = _recent_pin(
         locate(job.payload["source"], settings.HOME / "models"), recipes[0].model.revision, time.time() // 600
     )
-    model = resident.load(source, resolve_precision(recipes[0].model.precision, resident.device()))
+    model = resident.load(source, resolve_precision(recipes[0].model.precision, source, resident.device()))
     check(model, "playground", recipes[-1], list(segments))
     generator = Generator(model, recipes, [Item(job.payload["draw"], segments)], 0, settings.HOME / "codes")
     made = generator.generate([(0, system, 1) for system in range(len(recipes))], traced=True)

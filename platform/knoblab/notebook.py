@@ -22,8 +22,9 @@ from knoblab_generation import recipes, resident
 from knoblab_generation.batching import batches
 from knoblab_generation.contexts import ID_COLUMNS, Item, table_contexts
 from knoblab_generation.engine.checkpoint import pin
-from knoblab_generation.engine.hardware import best_device, resolve_precision
+from knoblab_generation.engine.hardware import best_device
 from knoblab_generation.engine.model import Model
+from knoblab_generation.engine.pretrained import resolve_precision
 from knoblab_generation.generator import Generator, check
 from knoblab_generation.spec import DataSpec, DecodingSpec, ModelSpec, Recipe, SystemSpec
 
@@ -128,4 +129,4 @@ def load(
     spec = ModelSpec.from_dict({"name": str(name), "prompt": prompt, "precision": precision, "revision": revision}, "")
     place = best_device(device) if device else resident.device()
     source = pin(model_folder(spec.name, Path.cwd()) or spec.name, revision)
-    return Steerable(Model(source, resolve_precision(spec.precision, place), place), spec)
+    return Steerable(Model(source, resolve_precision(spec.precision, source, place), place), spec)

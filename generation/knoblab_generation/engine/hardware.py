@@ -4,7 +4,6 @@ import platform
 import torch
 
 from knoblab_core.errors import UserError
-from knoblab_generation.engine.settings import Precision
 
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16}
 
@@ -28,12 +27,6 @@ def has_fast_bf16(device: torch.device) -> bool:
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-
-
-def resolve_precision(precision: Precision, device: torch.device) -> str:
-    if precision != "auto":
-        return precision
-    return "bf16" if has_fast_bf16(device) else "fp32"
 
 
 def batch_bytes(device: torch.device) -> int:

@@ -1,5 +1,6 @@
 """Getting a model and its tokenizer from transformers."""
 
+from functools import cache
 from typing import Any
 
 import torch
@@ -8,7 +9,9 @@ from transformers.utils import logging
 
 from knoblab_core.errors import UserError
 from knoblab_generation.engine.checkpoint import Source, is_folder
-from knoblab_generation.engine.families import FAMILIES
+from knoblab_generation.engine.families import FAMILIES, FP32_BY_DEFAULT
+from knoblab_generation.engine.hardware import has_fast_bf16
+from knoblab_generation.engine.settings import Precision
 
 logging.set_verbosity_error()
 logging.disable_progress_bar()
@@ -16,18 +19,29 @@ logging.disable_progress_bar()
 
 def load_pretrained(source: Source, dtype: torch.dtype) -> tuple[Any, Any]:
     """From safetensors, and with no remote code."""
-    options: dict[str, Any] = {"trust_remote_code": False}
+    config = _load(AutoConfig, source)
+    if config.model_type not in FAMILIES:
+        raise UserError(f"'{source.name}' is a {config.model_type} model. Supported families: {', '.join(FAMILIES)}.")
+    kind = AutoModelForSeq2SeqLM if config.is_encoder_decoder else AutoModelForCausalLM
+    return _load(kind, source, dtype=dtype, use_safetensors=True), _load(AutoTokenizer, source)
+
+
+def resolve_precision(precision: Precision, source: Source, device: torch.device) -> str:
+    if precision != "auto":
+        return precision
+    return "bf16" if has_fast_bf16(device) and _family(source) not in FP32_BY_DEFAULT else "fp32"
+
+
+@cache
+def _family(source: Source) -> str:
+    return str(_load(AutoConfig, source).model_type)
+
+
+def _load(kind: Any, source: Source, **options: Any) -> Any:
     if not is_folder(source.name):
         options["revision"] = source.revision
     try:
-        config = AutoConfig.from_pretrained(source.name, **options)
-        if config.model_type not in FAMILIES:
-            raise UserError(
-                f"'{source.name}' is a {config.model_type} model. Supported families: {', '.join(FAMILIES)}."
-            )
-        kind = AutoModelForSeq2SeqLM if config.is_encoder_decoder else AutoModelForCausalLM
-        model = kind.from_pretrained(source.name, dtype=dtype, use_safetensors=True, **options)
-        return model, AutoTokenizer.from_pretrained(source.name, **options)
+        return kind.from_pretrained(source.name, trust_remote_code=False, **options)
     except (OSError, ValueError) as error:
         raise UserError(f"Cannot load the model '{source.name}': {error}") from None
 

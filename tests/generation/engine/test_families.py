@@ -12,7 +12,7 @@ from knoblab_generation.engine.checkpoint import pin
 from knoblab_generation.engine.codes import average
 from knoblab_generation.engine.knobs import Code, Knobs
 from knoblab_generation.engine.model import Draw, Model
-from knoblab_generation.engine.pretrained import load_pretrained
+from knoblab_generation.engine.pretrained import load_pretrained, resolve_precision
 from knoblab_generation.engine.settings import Decoding, Ramp
 
 CONTEXTS = [
@@ -176,6 +176,12 @@ def test_perplexity_is_that_of_the_biased_model(model, reference, inputs):
     )
     found = model.surprisal(inputs, [Knobs(), Knobs(RAMP)], [(1, 0, "Yes."), (0, 1, text)])[1]
     assert found == (pytest.approx(float(expected), abs=5e-3), len(ids))
+
+
+def test_the_default_precision_keeps_gpt2_in_fp32(model, monkeypatch):
+    monkeypatch.setattr("knoblab_generation.engine.pretrained.has_fast_bf16", lambda device: True)
+    expected = "fp32" if "gpt2" in model.source.name else "bf16"
+    assert resolve_precision("auto", model.source, torch.device("cpu")) == expected
 
 
 def test_masking_everything_gives_numbers(model, inputs):

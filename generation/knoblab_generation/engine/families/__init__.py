@@ -12,3 +12,4 @@ FAMILIES: dict[str, Callable[[Any], Network]] = {
     "gpt2": gpt2.adapt,
     "llama": llama.adapt,
 }
+FP32_BY_DEFAULT = {"gpt2"}  # bf16 moves its perplexity by 2%, and that of the others by under 0.1%
