@@ -19,7 +19,7 @@ logging.disable_progress_bar()
 
 def load_pretrained(source: Source, dtype: torch.dtype) -> tuple[Any, Any]:
     """From safetensors, and with no remote code."""
-    config = _load(AutoConfig, source)
+    config = _config(source)
     if config.model_type not in FAMILIES:
         raise UserError(f"'{source.name}' is a {config.model_type} model. Supported families: {', '.join(FAMILIES)}.")
     kind = AutoModelForSeq2SeqLM if config.is_encoder_decoder else AutoModelForCausalLM
@@ -29,12 +29,12 @@ def load_pretrained(source: Source, dtype: torch.dtype) -> tuple[Any, Any]:
 def resolve_precision(precision: Precision, source: Source, device: torch.device) -> str:
     if precision != "auto":
         return precision
-    return "bf16" if has_fast_bf16(device) and _family(source) not in FP32_BY_DEFAULT else "fp32"
+    return "bf16" if has_fast_bf16(device) and _config(source).model_type not in FP32_BY_DEFAULT else "fp32"
 
 
 @cache
-def _family(source: Source) -> str:
-    return str(_load(AutoConfig, source).model_type)
+def _config(source: Source) -> Any:
+    return _load(AutoConfig, source)
 
 
 def _load(kind: Any, source: Source, **options: Any) -> Any:
