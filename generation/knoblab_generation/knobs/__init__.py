@@ -4,11 +4,13 @@ from knoblab_generation.knobs.base import Knob
 from knoblab_generation.knobs.bias import Bias
 from knoblab_generation.knobs.control import Control
 from knoblab_generation.knobs.copy_gate import CopyGate
+from knoblab_generation.knobs.entities import Entities
 from knoblab_generation.knobs.noise import Noise
 
 KNOBS: list[type[Knob]] = [
     Bias,
     CopyGate,
+    Entities,
     Noise,
     Control,
 ]
