@@ -85,7 +85,8 @@ class Pipeline:
         """Of the human responses under each system's knobs. It does not depend on the run, so ask for run 1."""
         answered = [context for context in contexts if context.reference]
         found: dict[ResponseKey, Surprisal] = {}
-        for names in families(self.systems):
+        scorable = {name: recipe for name, recipe in self.systems.items() if not recipe.why_no_perplexity()}
+        for names in families(scorable):
             slots = {key: slot for key, slot in _slots(answered, names, runs=1).items() if key in wanted}
             if slots and (losses := self.backend.surprisal(self._batch(answered, names), list(slots.values()))):
                 found.update(zip(slots, losses, strict=True))

@@ -126,16 +126,18 @@ class _RecipeKeys(Schema):
 class Recipe(ResolvedKeys, _RecipeKeys, PlainKeys):  # type: ignore[misc, valid-type]
     """All that decides a system's responses to given contexts, but for the seed. Nothing in it points to a file."""
 
-    def template(self) -> str:
-        """Its prompt, which was fixed for the data's segments when the system was resolved."""
-        return self.wording.prompt
-
     @property
     def wording(self) -> Wording:
         return self.model.wording(self.default_prompt, self.passages)
 
     def knobs(self) -> list[Knob]:
         return [knob.pick(self) for knob in KNOBS]
+
+    def why_no_perplexity(self) -> str | None:
+        """Why the human response has no probability under this system, if it has none."""
+        if self.model.endpoint:
+            return "a hosted model shows no probabilities"
+        return next(filter(None, (knob.why_no_perplexity() for knob in self.knobs())), None)
 
 
 def _with_prompt_in_model(system: dict[str, Any]) -> dict[str, Any]:

@@ -77,7 +77,7 @@ def _settings(system: System) -> dict[str, Any]:
         "model": recipe.model.name,
         "adapter": recipe.model.adapter or "",
         "endpoint": recipe.model.endpoint or "",
-        "prompt": "" if has_own_layout else recipe.template(),
+        "prompt": "" if has_own_layout else recipe.wording.prompt,
         "system_message": recipe.model.system_message or "",
         "knobs": _knobs(recipe),
         "decoding": recipe.decoding.model_dump(),

@@ -6,6 +6,7 @@ from knoblab_generation.knobs.control import Control
 from knoblab_generation.knobs.copy_gate import CopyGate
 from knoblab_generation.knobs.entities import Entities
 from knoblab_generation.knobs.noise import Noise
+from knoblab_generation.knobs.template import ResponseTemplate
 
 KNOBS: list[type[Knob]] = [
     Bias,
@@ -13,4 +14,5 @@ KNOBS: list[type[Knob]] = [
     Entities,
     Noise,
     Control,
+    ResponseTemplate,
 ]

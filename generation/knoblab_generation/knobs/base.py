@@ -63,6 +63,10 @@ class Knob(Schema):
         """Every reason why the model cannot carry it out. This runs before launch, so it imports no torch."""
         return ()
 
+    def why_no_perplexity(self) -> str | None:
+        """If it leaves the human response with no probability: a clause about the system, as in "its template ..."."""
+        return None
+
     def add_effects(self, effects: Effects, model: LocalModel) -> None:
         raise NotImplementedError
 

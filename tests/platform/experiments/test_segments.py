@@ -130,7 +130,7 @@ def test_responses_to_a_prompt_without_a_segment_run_again_and_get_comparable_sy
 
     spec["systems"].append({"name": "noisy", "noise": 0.1})
     experiment = launched(tmp_path, spec)
-    assert [system.recipe.template() for system in experiment.systems.all()] == [DEFAULT_TEMPLATE] * 2
+    assert [system.recipe.wording.prompt for system in experiment.systems.all()] == [DEFAULT_TEMPLATE] * 2
     assert System.objects.get(name="noisy").responses.count() == 1
 
 

@@ -54,7 +54,7 @@ def _generated(system: System, context: Segments) -> Setup:
         knobs=tuple(_lines(knobs)),
         decoding=tuple(_lines(decoding)),
         phrases=tuple(recipe.control.phrases) if recipe.control else (),
-        template="" if record else recipe.template(),
+        template="" if record else recipe.wording.prompt,
         first_prompt=shown_prompt(recipe, context, record.layout if record else None),
     )
 
