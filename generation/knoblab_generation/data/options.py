@@ -40,6 +40,7 @@ class DataSpec(Schema):
     )
     turns: list[SegmentName] = ["history"]  # the segments that are lists of turns
     passages: list[SegmentName] = []  # those that are lists of passages, even where a cell holds plain text
+    graphs: list[SegmentName] = Field([], exclude_if=lambda names: not names)  # triples, or AMR in Penman notation
     hidden: list[SegmentName] = []  # the segments that raters do not see
     unprompted: list[SegmentName] = []  # the segments that the model does not read
     response: Name | list[Name] | None = None  # the column of references, or several
@@ -105,7 +106,7 @@ class DataSpec(Schema):
             raise ValueError(f"'{PROMPT}' and '{CONTROL}' are the names of built-in segments")
         return segments
 
-    @field_validator("passages", "hidden", "unprompted")
+    @field_validator("passages", "graphs", "hidden", "unprompted")
     @classmethod
     def _are_segments(cls, names: list[str], info: ValidationInfo) -> list[str]:
         segments = info.data.get("segments")
