@@ -5,6 +5,7 @@ from knoblab_generation.knobs.bias import Bias
 from knoblab_generation.knobs.control import Control
 from knoblab_generation.knobs.copy_gate import CopyGate
 from knoblab_generation.knobs.entities import Entities
+from knoblab_generation.knobs.exemplars import Exemplars
 from knoblab_generation.knobs.noise import Noise
 from knoblab_generation.knobs.template import ResponseTemplate
 
@@ -15,4 +16,5 @@ KNOBS: list[type[Knob]] = [
     Noise,
     Control,
     ResponseTemplate,
+    Exemplars,
 ]
