@@ -11,7 +11,7 @@ from knoblab_core.schema import Name, Schema, dotted
 from knoblab_generation.data.options import DataSpec, ResponseColumns
 from knoblab_generation.knobs import KNOBS
 from knoblab_generation.knobs.base import Knob
-from knoblab_generation.knobs.control import PRESETS
+from knoblab_generation.knobs.phrase_sets import PRESETS
 from knoblab_generation.model_spec import ModelSpec, SystemModel
 from knoblab_generation.prompts.wording import DEFAULT_TEMPLATE, Wording
 from knoblab_generation.settings import Decoding, FileName

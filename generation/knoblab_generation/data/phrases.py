@@ -1,4 +1,4 @@
-"""Reading the phrases that a control code is made from."""
+"""Reading the phrases that a control code or a direction to steer in is made from."""
 
 from collections.abc import Iterable
 
@@ -24,14 +24,17 @@ def read_phrases(data: bytes, source: str, column: str | None, quotes: bool) -> 
     return storable(decode(data, source)).splitlines()
 
 
+def distinct_phrases(phrases: Iterable[str]) -> set[str]:
+    return {phrase.strip()[:MAX_PHRASE] for phrase in phrases} - {""}
+
+
 def choose_phrases(
     phrases: Iterable[str], source: str, containing: str | None, count: int | None, seed: int
 ) -> list[str]:
     """A sample of `count` distinct phrases, or all of them."""
     if containing:
         phrases = [phrase for phrase in phrases if containing in phrase]
-    distinct = {phrase.strip()[:MAX_PHRASE] for phrase in phrases}
-    distinct.discard("")
+    distinct = distinct_phrases(phrases)
     needed = count or 1
     if len(distinct) < needed:
         raise UserError(f"{source}: has {len(distinct):,} distinct phrases, and {needed:,} are needed.")

@@ -7,6 +7,7 @@ from knoblab_generation.knobs.copy_gate import CopyGate
 from knoblab_generation.knobs.entities import Entities
 from knoblab_generation.knobs.exemplars import Exemplars
 from knoblab_generation.knobs.noise import Noise
+from knoblab_generation.knobs.steer import Steer
 from knoblab_generation.knobs.template import ResponseTemplate
 
 KNOBS: list[type[Knob]] = [
@@ -15,6 +16,7 @@ KNOBS: list[type[Knob]] = [
     Entities,
     Noise,
     Control,
+    Steer,
     ResponseTemplate,
     Exemplars,
 ]

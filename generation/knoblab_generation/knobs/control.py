@@ -4,7 +4,6 @@ With an encoder, the code is the phrases' mean encoding. Without one, the phrase
 """
 
 from collections.abc import Iterator
-from importlib.resources import files
 from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
@@ -15,12 +14,10 @@ from knoblab_generation.data.contexts import Read
 from knoblab_generation.data.phrases import choose_phrases, read_phrases
 from knoblab_generation.knobs.base import Knob, ModelFacts, Objection
 from knoblab_generation.knobs.effects import Effects, LocalModel
+from knoblab_generation.knobs.phrase_sets import PRESETS, read_preset
 from knoblab_generation.prompts.wording import Piece
 from knoblab_generation.settings import CONTROL, PROMPT, FileName, Weight, weight_at
 
-PRESETS = {
-    path.name.removesuffix(".txt"): path for path in files("knoblab_generation.knobs").joinpath("presets").iterdir()
-}
 MAX_PHRASES_IN_PROMPT = 50
 
 
@@ -53,7 +50,7 @@ class ControlSpec(CodeSettings):
         if (self.preset is None) == (self.phrases is None):
             raise ValueError("give either preset or phrases")
         if self.preset and self.preset not in PRESETS:
-            raise ValueError(f"unknown preset '{self.preset}'. {suggest(self.preset, sorted(PRESETS))}")
+            raise ValueError(f"unknown preset '{self.preset}'. {suggest(self.preset, PRESETS)}")
         return self
 
     def load_phrases(self, seed: int, read: Read) -> list[str]:
@@ -62,7 +59,7 @@ class ControlSpec(CodeSettings):
             data = read(self.phrases)
         else:
             source = f"the preset '{self.preset}'"
-            data = PRESETS[str(self.preset)].read_bytes()
+            data = read_preset(str(self.preset))
         phrases = read_phrases(data, source, self.column, self.quotes)
         return choose_phrases(phrases, source, self.containing, self.count, seed)
 
