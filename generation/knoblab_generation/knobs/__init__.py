@@ -1,6 +1,7 @@
 """The knobs. Importing them does not import torch, since the web process reads their keys."""
 
 from knoblab_generation.knobs.base import Knob
+from knoblab_generation.knobs.best_of import BestOf
 from knoblab_generation.knobs.bias import Bias
 from knoblab_generation.knobs.control import Control
 from knoblab_generation.knobs.copy_gate import CopyGate
@@ -19,4 +20,5 @@ KNOBS: list[type[Knob]] = [
     Steer,
     ResponseTemplate,
     Exemplars,
+    BestOf,
 ]
