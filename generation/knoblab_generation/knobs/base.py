@@ -63,6 +63,9 @@ class Knob(Schema):
         """Every reason why the model cannot carry it out. This runs before launch, so it imports no torch."""
         return ()
 
+    def check_loaded(self, model: LocalModel, max_new_tokens: int) -> None:
+        """Raise `UserError` for what only the loaded model can tell."""
+
     def why_no_perplexity(self) -> str | None:
         """If it leaves the human response with no probability: a clause about the system, as in "its template ..."."""
         return None

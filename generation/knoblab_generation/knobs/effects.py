@@ -38,6 +38,16 @@ class LogitChange(Protocol):
         """[responses, vocabulary] -> the same."""
 
 
+class Constraint(Protocol):
+    """Which tokens may follow those `written`. It acts after all else that changes logits, penalties included."""
+
+    def restrict(self, logits: Tensor, written: Sequence[int], max_tokens: int) -> None:
+        """In place, on one response's [vocabulary]."""
+
+    def cut_short(self, written: Sequence[int], max_tokens: int) -> bool:
+        """Whether it stopped the model for lack of room."""
+
+
 @dataclass
 class Effects:
     """All that one system's knobs do to a model."""
@@ -53,6 +63,7 @@ class Effects:
 
     encoder_changes: list[StateChange] = field(default_factory=list)
     logit_changes: list[LogitChange] = field(default_factory=list)
+    constraint: Constraint | None = None
 
     def attention_weight(self, label: str, step: int) -> float:
         """A passage has its own weight times that of its segment."""
@@ -60,11 +71,32 @@ class Effects:
         return math.prod(self.attention_weights[name](step) for name in names)
 
 
+class Vocabulary(Protocol):
+    """The tokens of a model's responses."""
+
+    ends: Sequence[int]  # those that end one
+
+    @property
+    def pieces(self) -> list[str]:
+        """Each token's text in the middle of a response. A special token has none."""
+
+    def read(self, tokens: Sequence[int]) -> str:
+        """Their text in the middle of a response."""
+
+    def write(self, text: str, at_start: bool) -> list[int] | None:
+        """None, if no tokens give exactly this text."""
+
+    def __hash__(self) -> int: ...
+
+
 class LocalModel(Protocol):
     """What a local back end offers to a knob that is working out its effects."""
 
     @property
     def has_encoder(self) -> bool: ...
+
+    @property
+    def vocabulary(self) -> Vocabulary: ...
 
     def mean_encoding(self, texts: Sequence[str], length: int, pretrained: bool) -> Tensor:
         """[length, width]: the encoder's output, averaged position by position.

@@ -62,6 +62,8 @@ class Search:
         values, places = totals.flatten().topk(self.width)
         beams = []
         for total, place in zip(values.tolist(), places.tolist(), strict=True):
+            if total == -torch.inf:  # a constraint left fewer than the width
+                break
             index, token = divmod(place, totals.shape[1])
             old = self.running[index]
             parent = first_prefix + index
@@ -70,7 +72,7 @@ class Search:
         return beams
 
     def _may_improve(self, going_on: list[Beam]) -> bool:
-        if len(going_on[0].tokens) == self.max_tokens:
+        if not going_on or len(going_on[0].tokens) == self.max_tokens:
             return False
         return len(self.finished) < self.width or going_on[0].score > self.finished[-1].score
 
@@ -89,17 +91,20 @@ def search(
     prefixes = Prefixes(network, prompts, effects, pairs, decoding.max_new_tokens, traced)
     searches = [Search(decoding, network.ends) for _ in pairs]
     openings = [network.start or prompts[prompt].tokens.ids for prompt, _ in pairs]
+    constraints = [effects[system].constraint for _, system in pairs]
 
     while True:
         logits, steering = prefixes.next_logits()
         log_probabilities = logits.log_softmax(-1)  # [prefixes, vocabulary]
         attention = steering.by_segment() if traced else []
         first = 0
-        for own, opening in zip(searches, openings, strict=True):
+        for own, opening, constraint in zip(searches, openings, constraints, strict=True):
             rows = log_probabilities[first : first + len(own.running)]
             if own.running:
                 for row, beam in zip(rows, own.running, strict=True):
                     penalise(row, opening + beam.tokens, decoding)
+                    if constraint:
+                        constraint.restrict(row, beam.tokens, decoding.max_new_tokens)
                 own.advance(rows, first, attention)
             first += len(rows)
 

@@ -12,7 +12,7 @@ from knoblab_generation.backends.local import Prompt, build_prompts, effects_of,
 from knoblab_generation.backends.shared.checker import LocalChecker, reads_default_prompt
 from knoblab_generation.backends.shared.mean_encoding import cached_mean_encoding
 from knoblab_generation.backends.shared.model import Draw, GivenText, LoadedModel
-from knoblab_generation.knobs.effects import Effects
+from knoblab_generation.knobs.effects import Effects, Vocabulary
 from knoblab_generation.prompts.templates import Template
 from knoblab_generation.spec import Recipe
 
@@ -36,6 +36,10 @@ class LocalBackend:
     def has_encoder(self) -> bool:
         return self.model.shape.has_encoder
 
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self.model.vocabulary
+
     def mean_encoding(self, texts: Sequence[str], length: int, pretrained: bool) -> torch.Tensor:
         return cached_mean_encoding(self.model, texts, length, pretrained, self.cache)
 
@@ -45,6 +49,8 @@ class LocalBackend:
         objections = list(LocalChecker(self.model.shape, record, only_repeats).objections(recipe, segments))
         if objections:
             raise UserError(" ".join(objection.message for objection in objections))
+        for knob in recipe.knobs():
+            knob.check_loaded(self, recipe.decoding.max_new_tokens)
         layout = self.model.layout(recipe)
         if isinstance(layout, Template):
             layout.check(self.model.tokenizer)

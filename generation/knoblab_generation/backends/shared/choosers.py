@@ -9,17 +9,27 @@ import torch
 from knoblab_generation.backends.sampling import branch, sample
 from knoblab_generation.backends.shared.penalties import penalise
 from knoblab_generation.backends.shared.steps import Indices, Step
+from knoblab_generation.knobs.effects import Constraint
 from knoblab_generation.settings import Decoding
 
 GREEDY_BELOW = 1e-4  # dividing by a smaller temperature would overflow
 
 
 class Sampler:
-    def __init__(self, decoding: Decoding, streams: Sequence[int], openings: Sequence[list[int]], traced: bool) -> None:
+    def __init__(
+        self,
+        decoding: Decoding,
+        streams: Sequence[int],
+        openings: Sequence[list[int]],
+        constraints: Sequence[Constraint | None],
+        traced: bool,
+    ) -> None:
         """`openings` is what the decoder reads before each request's first token."""
         self.decoding = decoding
         self.streams = np.array(streams, dtype=np.uint64)  # [requests]
         self.openings = openings
+        self.constraints = constraints
+        self.reads_history = decoding.has_penalties or any(constraints)
         self.drawn = np.zeros((len(streams), decoding.max_new_tokens), dtype=np.int64)
         self.traced = traced
         self.attention: dict[int, dict[int, dict[str, float]]] = defaultdict(dict)  # by request, step and segment
@@ -29,8 +39,8 @@ class Sampler:
             shares = step.attention.by_segment()
             for request, own_prefix in zip(step.live, step.prefix, strict=True):
                 self.attention[request][step.number] = shares[own_prefix]
-        if self.decoding.has_penalties:
-            self._penalise(step)
+        if self.reads_history:
+            self._apply_history(step)
         prefix = torch.from_numpy(step.prefix).to(step.logits.device)
         if self.decoding.temperature < GREEDY_BELOW:
             tokens = step.logits.max(-1).indices[prefix]
@@ -42,11 +52,14 @@ class Sampler:
         self.drawn[step.live, step.number] = chosen
         return chosen
 
-    def _penalise(self, step: Step) -> None:
+    def _apply_history(self, step: Step) -> None:
+        """In place: the changes of logits that depend on the tokens so far."""
         prefixes, first = np.unique(step.prefix, return_index=True)
         for prefix, request in zip(prefixes, step.live[first], strict=True):
-            history = self.openings[request] + self.drawn[request, : step.number].tolist()
-            penalise(step.logits[prefix], history, self.decoding)
+            written = self.drawn[request, : step.number].tolist()
+            penalise(step.logits[prefix], self.openings[request] + written, self.decoding)
+            if constraint := self.constraints[request]:
+                constraint.restrict(step.logits[prefix], written, self.decoding.max_new_tokens)
 
 
 class TeacherForcing:

@@ -19,6 +19,7 @@ from knoblab_generation.backends.shared.batches import BatchedDecoder
 from knoblab_generation.backends.shared.choosers import Sampler, TeacherForcing
 from knoblab_generation.backends.shared.shape import Shape
 from knoblab_generation.backends.shared.steps import Request
+from knoblab_generation.backends.shared.vocabulary import ResponseVocabulary
 from knoblab_generation.knobs.effects import Effects
 from knoblab_generation.prompts.chat import chat_frame
 from knoblab_generation.prompts.templates import Template
@@ -121,10 +122,12 @@ class LoadedModel(ABC):
     ) -> list[Generated]:
         responses = []
         for draw, (ids, attention) in zip(draws, self.write(prompts, effects, draws, decoding, traced), strict=True):
+            constraint = effects[draw.system].constraint
+            cut_short = constraint is not None and constraint.cut_short(ids, decoding.max_new_tokens)
             response = Generated(
                 text=self.tokenizer.decode(ids, skip_special_tokens=True).strip(),
                 input_truncated=prompts[draw.prompt].tokens.truncated,
-                cut_off=len(ids) == decoding.max_new_tokens,
+                cut_off=cut_short or len(ids) == decoding.max_new_tokens,
                 trace=self._trace(ids, attention) if traced else [],
             )
             responses.append(response)
@@ -141,7 +144,8 @@ class LoadedModel(ABC):
         if decoding.beams > 1:
             raise UserError("Beam search needs the general back end.")
         openings = [self.start or prompts[draw.prompt].tokens.ids for draw in draws]
-        sampler = Sampler(decoding, [draw.stream for draw in draws], openings, traced)
+        constraints = [effects[draw.system].constraint for draw in draws]
+        sampler = Sampler(decoding, [draw.stream for draw in draws], openings, constraints, traced)
         requests = [Request(draw.prompt, draw.system, decoding.max_new_tokens) for draw in draws]
         written = self.decode(prompts, effects, requests, sampler, traced)
         return [Written(ids, list(sampler.attention[index].values())) for index, ids in enumerate(written)]
@@ -170,6 +174,11 @@ class LoadedModel(ABC):
         teacher = TeacherForcing(answers, max(map(len, answers)))
         self.decode(prompts, [Effects()], requests, teacher)
         return [-float(nats.sum()) for nats in teacher.nats]
+
+    @cached_property
+    def vocabulary(self) -> ResponseVocabulary:
+        opening = " " if self.ends_at_newline else ""
+        return ResponseVocabulary(self.tokenizer, self._split_as_written, self.ends, opening)
 
     @cached_property
     def vocabulary_hash(self) -> str:
