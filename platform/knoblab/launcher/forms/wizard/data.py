@@ -75,6 +75,7 @@ class ColumnForm(forms.Form):
     role = forms.ChoiceField(choices=ROLES.items(), required=False)
     audience = forms.ChoiceField(choices=AUDIENCES.items(), required=False)
     is_passages = forms.BooleanField(required=False)
+    is_graph = forms.BooleanField(required=False)
 
 
 ColumnForms = forms.formset_factory(ColumnForm, extra=0)
@@ -223,10 +224,8 @@ class DataStep(Step):
         listed = []
         for name in self.names:
             use = next((use for use in self.uses if use.column == name), Use(name, ""))
-            ticked = "on" if use.is_passages else ""
-            listed.append(
-                {"column": _one_line(name), "role": use.role, "audience": use.audience, "is_passages": ticked}
-            )
+            ticks = {"is_passages": "on" if use.is_passages else "", "is_graph": "on" if use.is_graph else ""}
+            listed.append({"column": _one_line(name), "role": use.role, "audience": use.audience} | ticks)
         if self.data is None:
             columns = ColumnForms(initial=listed, prefix=PREFIX)
         else:
@@ -240,6 +239,7 @@ class DataStep(Step):
             form.fields["audience"].widget.attrs["aria-label"] = f"Who reads {name}"
             passages = "is a passage" if self.by_line else "holds one passage a line"
             form.fields["is_passages"].widget.attrs["aria-label"] = f"{name} {passages}"
+            form.fields["is_graph"].widget.attrs["aria-label"] = f"{name} is a graph"
             if self.by_line:
                 form.fields["role"].choices = aligned.ROLES.items()  # type: ignore[attr-defined]
         return columns
@@ -247,12 +247,13 @@ class DataStep(Step):
     def _chosen_uses(self) -> list[Use]:
         uses = []
         for name, form in zip(self.names, self.columns, strict=True):
-            role, audience, is_passages = (form.cleaned_data[key] for key in ("role", "audience", "is_passages"))
+            role = form.cleaned_data["role"]
+            settings = {key: form.cleaned_data[key] for key in ("audience", "is_passages", "is_graph")}
             earlier = [use for use in self.uses if use.column == name]
             if earlier and earlier[0].role == role:
-                uses += [replace(earlier[0], audience=audience, is_passages=is_passages), *earlier[1:]]
+                uses += [replace(earlier[0], **settings), *earlier[1:]]
             elif role:
-                uses.append(Use(name, role, audience=audience, is_passages=is_passages))
+                uses.append(Use(name, role, **settings))
         return uses
 
     def _are_sound(self, uses: list[Use]) -> bool:

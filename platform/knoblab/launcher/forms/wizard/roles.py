@@ -39,6 +39,7 @@ class Use:
     segment: str = ""
     audience: str = ""
     is_passages: bool = False
+    is_graph: bool = False
 
 
 def uses_in(data: Table, table: tables.Table) -> list[Use]:
@@ -59,7 +60,7 @@ def segment_use(data: Table, segment: str, column: str, has_several_files: bool 
     role = segment if segment in ("history", "knowledge") else OTHER_TEXT
     is_turns = segment in data.get("turns", DataSpec.model_fields["turns"].default)
     is_passages = segment in data.get("passages", []) or (has_several_files and not is_turns)
-    return Use(column, role, segment, _audience(data, segment), is_passages)
+    return Use(column, role, segment, _audience(data, segment), is_passages, segment in data.get("graphs", []))
 
 
 def with_uses(data: Table, uses: list[Use], table: tables.Table, numbers_rows: bool) -> Table:
@@ -92,7 +93,8 @@ def with_segment_lists(data: Table, named: list[Use], earlier: list[Use]) -> Tab
     passages = [use.segment for use in named if use.is_passages]
     implied = {use.segment for use in earlier if use.is_passages} - {*data.get("passages", [])}
     passages = [name for name in passages if name not in implied]
-    for key, names in [("hidden", hidden), ("unprompted", unprompted), ("passages", passages)]:
+    graphs = [use.segment for use in named if use.is_graph]
+    for key, names in [("hidden", hidden), ("unprompted", unprompted), ("passages", passages), ("graphs", graphs)]:
         if set(names) != set(data.get(key, [])):
             data = changed(data, **{key: list(dict.fromkeys(names))})
     return data
@@ -114,6 +116,8 @@ def clashes(uses: list[Use], by_line: bool) -> Iterator[tuple[Use, str]]:
             yield use, f"{taken} If they are passages of it, tick “A passage” for each."
         elif first.audience != use.audience:
             yield use, f"{taken} Choose the same readers for both."
+        elif first.is_graph != use.is_graph:
+            yield use, f"{taken} Tick “A graph” for both, or for neither."
 
 
 def segment_names(data: Table) -> list[str]:

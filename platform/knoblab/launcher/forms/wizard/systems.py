@@ -1,6 +1,5 @@
 """Step 2: the model, and the systems."""
 
-import json
 from contextlib import suppress
 from functools import cached_property
 from pathlib import PurePath
@@ -12,12 +11,13 @@ from knoblab.experiments.file import ExperimentFile, Resolved, resolve_chosen
 from knoblab.launcher import summary
 from knoblab.launcher.curves import curves
 from knoblab.launcher.forms import passages
+from knoblab.launcher.forms.knobs.section import UPLOAD, as_file
 from knoblab.launcher.forms.schemas import KeyPath, Places, add_fault, places_of, validated
-from knoblab.launcher.forms.wizard import roles, rows, system
+from knoblab.launcher.forms.wizard import roles, rows
 from knoblab.launcher.forms.wizard.metrics import MetricsForm
 from knoblab.launcher.forms.wizard.model_fields import DECODING_KEYS, MODEL_KEYS, any_set, decoding_fields, model_fields
 from knoblab.launcher.forms.wizard.step import Data, Files, Step
-from knoblab.launcher.forms.wizard.system import OWN_PHRASES, SystemForm
+from knoblab.launcher.forms.wizard.system import SystemForm
 from knoblab.launcher.forms.wizard.values import Number, SeveralFiles, Table, changed
 from knoblab.launcher.merging import free_name, texts_in
 from knoblab.launcher.models import Draft
@@ -151,8 +151,8 @@ class SystemsStep(Step):
         """A row for a system, whose name is numbered if it is taken."""
         assert self.data is not None
         table = {"name": rows.free_name(self.data, PREFIX, name)} | keys
-        values = system.initial(table) | {"written": json.dumps(table)}
-        rows.append(self.data, PREFIX, {field: str(value) for field, value in values.items() if value is not None})
+        form = SystemForm(self.draft, self.segments, passages=[], initial={"written": table})
+        rows.append(self.data, PREFIX, {field.name: str(field.value()) for field in form if field.value() is not None})
 
     def _suits(self, starter: Table) -> bool:
         if starter.get("responses") == REFERENCE:
@@ -176,13 +176,13 @@ class SystemsStep(Step):
     def _take_uploads(self) -> None:
         if self.data is None:
             return
-        for row in range(rows.count(self.data, PREFIX)):
-            upload = self.files.get(f"{PREFIX}-{row}-file")
-            name = self.attach(upload) if upload else None
-            if upload and name:
-                self.uploaded[name] = storable(str(upload.name))
-                self.data[f"{PREFIX}-{row}-path"] = name
-                self.data[f"{PREFIX}-{row}-control"] = OWN_PHRASES
+        for field, uploads in self.files.lists():
+            if field.startswith(f"{PREFIX}-") and (name := self.attach(uploads[-1])):
+                self.uploaded[name] = storable(str(uploads[-1].name))
+                if field.endswith(UPLOAD):
+                    self.data[field.removesuffix(UPLOAD)] = as_file(name)
+                else:
+                    self.data[field.removesuffix("file") + "path"] = name
         for upload in self.files.getlist("outputs"):
             if name := self.attach(upload):
                 self._append(PurePath(name).stem, {"responses": name})
@@ -206,7 +206,7 @@ class SystemsStep(Step):
         self.metrics = MetricsForm(self.data, self.spec.get("metrics", {}), self.segments)
         self.systems = SystemForms(
             self.data,
-            initial=[system.initial(table) for table in self.spec["systems"]] if self.data is None else None,
+            initial=[{"written": table} for table in self.spec["systems"]] if self.data is None else None,
             prefix=PREFIX,
             form_kwargs={"draft": self.draft, "segments": self.segments, "passages": self._passages},
         )
@@ -271,11 +271,10 @@ class SystemsStep(Step):
             if not self.draft.is_large:  # else the launch finds their faults
                 read_responses(alone.systems, items, read, spec.data)
         except UserError as error:
-            form.add_error("file" if form.is_imported and not form.is_reference else None, str(error))
+            form.refuse(str(error))
 
     def _curves(self, form: SystemForm) -> dict[str, Any] | None:
-        if form.is_imported or form.errors:
+        if not form.weights or form.errors:
             return None
         table = form.table() if form.is_bound else form.as_written
-        weighted = [label for label, fields in form.passage_rows if any_set(fields)]
-        return curves(table, [*self.segments, *weighted])
+        return curves(table, [*form.weights.segments, *form.weights.weighted_passages])
