@@ -42,7 +42,7 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
-DATA_UPLOAD_MAX_NUMBER_FIELDS = 5_000
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000  # a draft of 100 systems sends over 60 for each
 
 _database: Any = {"ENGINE": "django.db.backends.sqlite3", "NAME": HOME / "knoblab.sqlite3"}
 if _address := os.environ.get("DATABASE_URL"):
