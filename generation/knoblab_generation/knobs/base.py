@@ -28,6 +28,7 @@ class ModelFacts:
     heads: int
     without_attention: frozenset[int] = frozenset()  # of those layers
     has_slots: bool = False  # it reads the layout that it was fine-tuned on, and no prompt
+    has_one_state: bool = True  # each layer of the decoder hands the next one vector for each token
 
     def unread_segments(self, key: str, segments: Iterable[str]) -> Iterator[Objection]:
         for segment in segments:

@@ -33,6 +33,11 @@ class StateChange(Protocol):
         """[tokens, width] -> the same. `stream` seeds any random numbers."""
 
 
+class DecoderChange(Protocol):
+    def __call__(self, states: Tensor) -> Tensor:
+        """[responses, width] -> the same."""
+
+
 class LogitChange(Protocol):
     def __call__(self, logits: Tensor, attention: InputAttention) -> Tensor:
         """[responses, vocabulary] -> the same."""
@@ -62,6 +67,8 @@ class Effects:
     extra_states: Tensor | None = None
 
     encoder_changes: list[StateChange] = field(default_factory=list)
+    # Each with the layer whose output it changes, at every position that chooses a token of the response.
+    decoder_changes: list[tuple[int, DecoderChange]] = field(default_factory=list)
     logit_changes: list[LogitChange] = field(default_factory=list)
     constraint: Constraint | None = None
 
@@ -97,6 +104,13 @@ class LocalModel(Protocol):
 
     @property
     def vocabulary(self) -> Vocabulary: ...
+
+    @property
+    def layers(self) -> int:
+        """Of the decoder."""
+
+    def mean_state(self, replies: Sequence[str], layer: int) -> Tensor:
+        """[width], in fp32 on the model's device: that decoder layer's output, averaged over these replies."""
 
     def mean_encoding(self, texts: Sequence[str], length: int, pretrained: bool) -> Tensor:
         """[length, width]: the encoder's output, averaged position by position.

@@ -15,7 +15,7 @@ from knoblab_generation.backends.general.attention import SharedPrompts
 from knoblab_generation.backends.general.beams import search
 from knoblab_generation.backends.general.decoding import decode
 from knoblab_generation.backends.general.network import Network
-from knoblab_generation.backends.general.probing import TRIAL_TOKENS, Memory, choose_way, compare
+from knoblab_generation.backends.general.probing import TRIAL_TOKENS, Memory, choose_way, compare, has_one_state
 from knoblab_generation.backends.general.products import pack_products
 from knoblab_generation.backends.general.provider import stated_positions
 from knoblab_generation.backends.general.tree_reading import read_tree, reads_trees
@@ -56,7 +56,7 @@ class GeneralModel(LoadedModel):
         self.network, memory = choose_way(Network(pretrained, self.start, self.ends), source.name, text)
         if device.type == "cpu":
             pack_products(pretrained, trial=partial(compare, self.network, text))
-        self.shape = _shape(self.network, source.name)
+        self.shape = _shape(self.network, source.name, text)
         self._try_trees = partial(reads_trees, self.network, memory, text)
         batch_tokens = batch_bytes(self.device) // memory.per_token
         self.decode = BatchedDecoder(partial(decode, self.network), batch_tokens, self._footprint(memory))
@@ -137,11 +137,11 @@ def _start_tokens(pretrained: Any, tokenizer: Any, name: str) -> list[int]:
     return [first]
 
 
-def _shape(network: Network, name: str) -> Shape:
+def _shape(network: Network, name: str, text: list[int]) -> Shape:
     usual = USUAL_ENCODER_POSITIONS if network.has_encoder else USUAL_DECODER_POSITIONS
     positions = stated_positions(network.model.config.to_dict(), name) or usual
     attending = {site.layer for site in network.sites.values()}
-    layers = max(attending) + 1
+    layers = len(network.layers)
     return Shape(
         has_encoder=network.has_encoder,
         layers=layers,
@@ -149,4 +149,5 @@ def _shape(network: Network, name: str) -> Shape:
         max_positions=positions,
         start_tokens=len(network.start),
         without_attention=frozenset(range(layers)) - attending,
+        has_one_state=has_one_state(network, text),
     )

@@ -1,6 +1,7 @@
 """A transformers model, and the way in which it is driven."""
 
 import inspect
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -21,6 +22,7 @@ class Network:
     attention: type[Attention] = OwnAttention
     pads: bool = True  # whether prompts of different lengths can share a batch
     sites: Sites = field(default_factory=dict)
+    layers: Sequence[torch.nn.Module] = ()  # of the decoder, with those that have no attention
 
     @cached_property
     def has_encoder(self) -> bool:

@@ -10,10 +10,12 @@ from torch.nn import functional
 from transformers.modeling_outputs import MoEModelOutput
 
 from knoblab_generation.backends.general.attention import Softmax
+from knoblab_generation.backends.general.layers import changing
 from knoblab_generation.backends.general.network import Network
 from knoblab_generation.backends.general.steering import Inputs, Steering
 from knoblab_generation.backends.local import Prompt
 from knoblab_generation.backends.sampling import VOCABULARY_BLOCK
+from knoblab_generation.backends.shared.layer_changes import LayerChanges
 from knoblab_generation.backends.shared.steps import Indices
 from knoblab_generation.knobs.effects import Effects
 from knoblab_generation.settings import CONTROL
@@ -51,7 +53,9 @@ class Prefixes:
     def next_logits(self) -> tuple[Tensor, Steering]:
         """[prefixes, vocabulary] with all knobs applied, and the attention that led to them."""
         steering = self._steering()
-        logits = self.feed(self.last_token, steering).float()
+        changes = LayerChanges(self.effects, self.system, self.network.device)
+        with changing(self.network.layers, changes.by_layer, changes):
+            logits = self.feed(self.last_token, steering).float()
         logits = functional.pad(logits, (0, -logits.shape[1] % VOCABULARY_BLOCK), value=NEVER)
         for system, effects in enumerate(self.effects):
             own = np.flatnonzero(self.system == system)

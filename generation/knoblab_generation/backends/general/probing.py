@@ -12,9 +12,10 @@ from torch import Tensor
 
 from knoblab_generation.backends.base import Unsupported
 from knoblab_generation.backends.general.attention import Attention, OwnAttention, SharedPrompts, use_implementation
+from knoblab_generation.backends.general.layers import hand_on_one_state
 from knoblab_generation.backends.general.network import Network
 from knoblab_generation.backends.general.prefixes import Prefixes
-from knoblab_generation.backends.general.steering import Site, Sites
+from knoblab_generation.backends.general.steering import Site
 from knoblab_generation.backends.hardware import is_out_of_memory
 from knoblab_generation.backends.local import Prompt
 from knoblab_generation.knobs.effects import Effects
@@ -63,8 +64,7 @@ def choose_way(network: Network, name: str, text: list[int]) -> tuple[Network, M
         candidate = replace(network, attention=attention, pads=pads)
         try:
             use_implementation(network.model, attention.implementation)
-            sites, memory = _find_sites(candidate, text)
-            candidate = replace(candidate, sites=sites)
+            candidate, memory = _with_sites(candidate, text)
             compare(candidate, text)
         except Unfit as unfit:
             reason = str(unfit)
@@ -78,19 +78,30 @@ def choose_way(network: Network, name: str, text: list[int]) -> tuple[Network, M
     raise Unsupported(f"'{name}' is a {network.model.config.model_type} model, which knoblab cannot steer: {reason}.")
 
 
-def _find_sites(network: Network, text: list[int]) -> tuple[Sites, Memory]:
+def _with_sites(network: Network, text: list[int]) -> tuple[Network, Memory]:
     """The softmaxes over the input are those that have one more score when the input has one more token."""
     short, short_bytes = _watch_one_step(network, text[:2])
     long, long_bytes = _watch_one_step(network, text[:3])
     sites = {}
+    stack = ""  # the name of the list of layers
     for place, (before, after) in enumerate(zip(short, long, strict=True)):
         if after.scores == before.scores + 1:
-            layer = next(int(part) for part in after.module.split(".") if part.isdigit())
-            sites[place] = Site(layer, heads=after.rows, sinks=after.scores - 3)
+            parts = after.module.split(".")
+            numbered = next(index for index, part in enumerate(parts) if part.isdigit())
+            stack = ".".join(parts[:numbered])
+            sites[place] = Site(int(parts[numbered]), heads=after.rows, sinks=after.scores - 3)
     if not sites:
         raise Unfit("no layer of it attends to the tokens of its input")
     per_token = max(long_bytes - short_bytes, 1)
-    return sites, Memory(per_token, per_prefix=max(long_bytes - 3 * per_token, 0))
+    memory = Memory(per_token, per_prefix=max(long_bytes - 3 * per_token, 0))
+    return replace(network, sites=sites, layers=list(network.model.get_submodule(stack).children())), memory
+
+
+@torch.inference_mode()
+def has_one_state(network: Network, text: list[int]) -> bool:
+    """Whether its layers' outputs are states that can be read and changed."""
+    prefixes = Prefixes(network, [_prompt(text[:3])], [Effects()], np.array([[0, 0]]), steps=1)
+    return hand_on_one_state(network.layers, prefixes.next_logits)
 
 
 def _watch_one_step(network: Network, ids: list[int]) -> tuple[list[_Call], int]:

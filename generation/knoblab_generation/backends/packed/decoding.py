@@ -16,8 +16,9 @@ from knoblab_generation.backends.packed.attention.cross_attention import CrossAt
 from knoblab_generation.backends.packed.attention.grid import Indices, as_rows, pad_rows
 from knoblab_generation.backends.packed.attention.kv_cache import KVCache
 from knoblab_generation.backends.packed.attention.unforked import UnforkedAttention
-from knoblab_generation.backends.packed.network import Network
+from knoblab_generation.backends.packed.network import Change, Network
 from knoblab_generation.backends.packed.prefill import prefill
+from knoblab_generation.backends.shared.layer_changes import LayerChanges
 from knoblab_generation.backends.shared.steps import Choose, Request, Step
 from knoblab_generation.knobs.effects import Effects
 
@@ -55,13 +56,14 @@ def decode(
     last_token = first_token[prompt]  # [prefixes]
     for step in range(steps):
         attention: CrossAttention | UnforkedAttention
+        changes = LayerChanges(effects, system, network.device)
         if unforked:
             attention = UnforkedAttention(prompt_cache, prompt, system, step)
             positions = as_rows(first_position[prompt] + step, network.device)
-            states = network.decoder(as_rows(last_token, network.device), positions, attention)
+            states = network.decoder(as_rows(last_token, network.device), positions, attention, change=changes)
         else:
             attention = CrossAttention(prompt_cache, prompt, system, step, traced)
-            states = decode_one_token(network, last_token, first_position[prompt], kv_cache, attention)
+            states = decode_one_token(network, last_token, first_position[prompt], kv_cache, attention, changes)
         logits = network.head(states)[: len(prompt)]  # [prefixes, vocabulary]
         if isinstance(attention, CrossAttention):
             _change_logits(logits, effects, attention)
@@ -84,15 +86,20 @@ def decode(
 
 
 def decode_one_token(
-    network: Network, tokens: Indices, first_position: Indices, kv_cache: KVCache, attention: CrossAttention
+    network: Network,
+    tokens: Indices,
+    first_position: Indices,
+    kv_cache: KVCache,
+    attention: CrossAttention,
+    change: Change | None = None,
 ) -> Tensor:
     """[prefixes] -> [rows, width]: the decoder's output after one more token. Rows past the prefixes are padding."""
     ids = as_rows(tokens, network.device)
     positions = as_rows(first_position + kv_cache.length, network.device)
     kv_cache.grow()
     if network.encoder:
-        return network.decoder(ids, positions, partial(self_attend, kv_cache), partial(cross_attend, attention))
-    return network.decoder(ids, positions, partial(attend_to_prompt_and_self, attention, kv_cache))
+        return network.decoder(ids, positions, partial(self_attend, kv_cache), partial(cross_attend, attention), change)
+    return network.decoder(ids, positions, partial(attend_to_prompt_and_self, attention, kv_cache), change=change)
 
 
 def self_attend(kv_cache: KVCache, layer: int, rows: Tensor) -> Tensor:

@@ -13,6 +13,7 @@ from knoblab_generation.backends.shared.linear import Linear
 
 Map = Callable[[Tensor], Tensor]
 Attend = Callable[[int, Tensor], Tensor]  # (layer, projected rows) -> attended rows
+Change = Callable[[int, Tensor], Tensor]  # (layer, its output) -> what the next one gets
 
 FEED_FORWARD_ROWS = 1024  # at a time, since their inner activations are the largest of all
 
@@ -56,7 +57,14 @@ class Stack:
     position_bias: Callable[[int], Tensor] | None = None  # length -> [1, heads, length, length]
     rotation: Callable[[Tensor], Map] | None = None  # positions -> what turns queries and keys
 
-    def __call__(self, ids: Tensor, positions: Tensor, attend: Attend, cross_attend: Attend | None = None) -> Tensor:
+    def __call__(
+        self,
+        ids: Tensor,
+        positions: Tensor,
+        attend: Attend,
+        cross_attend: Attend | None = None,
+        change: Change | None = None,
+    ) -> Tensor:
         x = self.embed(ids, positions)  # [rows, width]
         rotate = self.rotation(positions) if self.rotation else identity
 
@@ -68,6 +76,8 @@ class Stack:
             if block.cross_attention and cross_attend:
                 x = block.cross_attention(x, partial(cross_attend, layer))
             x = _in_pieces(block.feed_forward, x)
+            if change:
+                x = change(layer, x)
         return self.final_norm(x)
 
     def last_projections(self, ids: Tensor, positions: Tensor, attend: Attend) -> Tensor:

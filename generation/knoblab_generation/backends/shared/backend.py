@@ -11,6 +11,7 @@ from knoblab_generation.backends.base import Batch, Generated, Slot, Surprisal
 from knoblab_generation.backends.local import Prompt, build_prompts, effects_of, stream_of
 from knoblab_generation.backends.shared.checker import LocalChecker, reads_default_prompt
 from knoblab_generation.backends.shared.mean_encoding import cached_mean_encoding
+from knoblab_generation.backends.shared.mean_state import cached_mean_state
 from knoblab_generation.backends.shared.model import Draw, GivenText, LoadedModel
 from knoblab_generation.knobs.effects import Effects, Vocabulary
 from knoblab_generation.prompts.templates import Template
@@ -39,6 +40,13 @@ class LocalBackend:
     @property
     def vocabulary(self) -> Vocabulary:
         return self.model.vocabulary
+
+    @property
+    def layers(self) -> int:
+        return self.model.shape.layers
+
+    def mean_state(self, replies: Sequence[str], layer: int) -> torch.Tensor:
+        return cached_mean_state(self.model, replies, layer)
 
     def mean_encoding(self, texts: Sequence[str], length: int, pretrained: bool) -> torch.Tensor:
         return cached_mean_encoding(self.model, texts, length, pretrained, self.cache)

@@ -37,7 +37,16 @@ class LocalChecker:
         read = self._segments_read(recipe)
         yield from _input_objections(recipe, read, segments)
         has_slots = self.record is not None and recipe.model.prompt is None
-        facts = ModelFacts(name, read, shape.has_encoder, shape.layers, shape.heads, shape.without_attention, has_slots)
+        facts = ModelFacts(
+            name,
+            read,
+            shape.has_encoder,
+            shape.layers,
+            shape.heads,
+            shape.without_attention,
+            has_slots,
+            shape.has_one_state,
+        )
         for knob in recipe.knobs():
             yield from knob.objections(facts)
         yield from _beam_objections(recipe)

@@ -72,6 +72,7 @@ class LoadedModel(ABC):
         self.family: str = pretrained.config.model_type
         self.record = training_record(source.name)
         self.mean_encodings: dict[str, torch.Tensor] = {}
+        self.mean_states: dict[tuple[tuple[str, ...], int], torch.Tensor] = {}  # by replies and layer
         if self.record and self.family == "bart":  # every response that it was fine-tuned on began with <s>
             pretrained.generation_config.forced_bos_token_id = pretrained.config.bos_token_id
 
@@ -154,7 +155,7 @@ class LoadedModel(ABC):
         self, prompts: Sequence[Prompt], effects: Sequence[Effects], texts: Sequence[GivenText]
     ) -> list[Surprisal]:
         max_tokens = min(MAX_REFERENCE_TOKENS, self.shape.max_positions - self.shape.start_tokens)
-        targets = [ids[:max_tokens] for ids in self._as_responses([given.text for given in texts])]
+        targets = [ids[:max_tokens] for ids in self.as_responses([given.text for given in texts])]
         requests = [Request(given.prompt, given.system, len(ids)) for given, ids in zip(texts, targets, strict=True)]
         teacher = TeacherForcing(targets, max_tokens)
         self.decode(prompts, effects, requests, teacher)
@@ -194,7 +195,7 @@ class LoadedModel(ABC):
         [reply] = self.generate([prompt], [Effects()], [Draw(prompt=0, system=0, stream=0)], greedy)
         return len(reply.text.split()) > 2 and reply.text in DEFAULT_TEMPLATE
 
-    def _as_responses(self, texts: Sequence[str]) -> list[list[int]]:
+    def as_responses(self, texts: Sequence[str]) -> list[list[int]]:
         """The tokens with which this model would write each text, and end it."""
         if self.ends_at_newline:
             lines = [f" {' '.join(text.split())}\n" for text in texts]
