@@ -1,7 +1,8 @@
 """Activation steering: the decoder's state is moved from where some replies have it toward where others do."""
 
 from collections.abc import Iterator
-from typing import Annotated, Any, Self
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
@@ -13,6 +14,9 @@ from knoblab_generation.knobs.base import Knob, ModelFacts, Objection
 from knoblab_generation.knobs.effects import Effects, LocalModel
 from knoblab_generation.knobs.phrase_sets import PLAIN, SIDE_PRESETS, read_preset
 from knoblab_generation.settings import FileName
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 MAX_PHRASES = 1_000  # on each side
 
@@ -81,11 +85,28 @@ class Steer(Knob):
         return cls(steer=ResolvedSteer(toward=toward, away=away, strength=spec.strength, layer=spec.layer))
 
     def objections(self, model: ModelFacts) -> Iterator[Objection]:
-        if self.steer:
-            yield Objection(("steer",), "No back end carries out steer yet.")
+        if self.steer is None:
+            return
+        if not model.has_one_state:
+            yield Objection(("steer",), f"The layers of '{model.name}' hand on no single state that steer could move.")
+        layer = self.steer.layer
+        if layer is not None and layer >= model.layers:
+            yield Objection(
+                ("steer", "layer"),
+                f"The layers of '{model.name}' are numbered from 0 to {model.layers - 1}, so none is {layer}.",
+            )
 
     def add_effects(self, effects: Effects, model: LocalModel) -> None:
-        pass
+        steer = self.steer
+        if steer is None or steer.strength == 0:
+            return
+        layer = model.layers // 2 if steer.layer is None else steer.layer
+        direction = model.mean_state(steer.toward, layer) - model.mean_state(steer.away, layer)
+        effects.decoder_changes.append((layer, partial(_moved, steer.strength * direction)))
+
+
+def _moved(shift: "Tensor", states: "Tensor") -> "Tensor":
+    return (states.float() + shift).to(states.dtype)
 
 
 def _phrases_of(side: str, read: Read) -> list[str]:
