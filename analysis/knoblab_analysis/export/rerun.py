@@ -20,7 +20,15 @@ from knoblab_generation.spec import REFERENCE
 
 AS_LAUNCHED = "experiment-as-launched.toml"
 HEADER = "`knoblab run` makes this experiment again in a new KNOBLAB_HOME. It collects new ratings, and imports none."
-KEPT_OF_DATA = ("turns", "hidden", "unprompted", "quotes", "keep_empty")  # where contexts.jsonl is read
+KEPT_OF_DATA = (
+    "turns",
+    "passages",
+    "graphs",
+    "hidden",
+    "unprompted",
+    "quotes",
+    "keep_empty",
+)  # where contexts.jsonl is read
 COMMENT_WIDTH = 110
 
 Table = dict[str, Any]

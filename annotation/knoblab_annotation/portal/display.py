@@ -17,6 +17,8 @@ from knoblab_annotation.portal.forms import Form
 from knoblab_annotation.questions.base import readable
 from knoblab_annotation.study.design import Design
 from knoblab_annotation.study.rubric import Rubric, Sample
+from knoblab_generation.data.graphs import amr
+from knoblab_generation.data.graphs.reading import graph_or_none
 from knoblab_generation.settings import Segments
 
 REMINDER_LENGTH = 240  # characters
@@ -42,7 +44,11 @@ def _instructions(design_json: str, spoken: Hashable) -> str:
     examples = [
         {
             "panels": panels(
-                rubric.headings, _worded_segments(example.segments), list(example.segments), design.passages
+                rubric.headings,
+                _worded_segments(example.segments),
+                list(example.segments),
+                design.passages,
+                design.graphs,
             ),
             "responses": [solution(rubric, sample) for sample in example.responses],
             "credit": worded(example.credit),
@@ -75,13 +81,20 @@ def _guide(criteria_json: tuple[str, ...], spoken: Hashable) -> str:
 
 
 def panels(
-    labels: dict[str, str], segments: Segments, show: list[str], passages: Collection[str] = ()
+    labels: dict[str, str],
+    segments: Segments,
+    show: list[str],
+    passages: Collection[str] = (),
+    graphs: Collection[str] = (),
 ) -> list[dict[str, Any]]:
     found = []
     for name in show:
         label = worded(labels.get(name, readable(name)))
         segment = segments[name]
-        if isinstance(segment, list) and name in passages:
+        if name in graphs and (graph := graph_or_none(segment)):  # a rubric's example may have plain text there
+            tree = amr.outline(graph.trees)
+            found.append({"label": label, "triples": graph.triples, "tree": tree, "text": graph.text})
+        elif isinstance(segment, list) and name in passages:
             found.append({"label": label, "passages": segment, "text": segment[0] if segment else ""})
         elif isinstance(segment, list):
             found.append({"label": label, "turns": segment})
@@ -157,7 +170,7 @@ def page(
         if known:
             response["explanation"] = known[wording].explanation
         responses.append(response)
-    shown = panels(design.rubric.headings, segments, design.show, design.passages)
+    shown = panels(design.rubric.headings, segments, design.show, design.passages, design.graphs)
     if around:
         shown[0]["around"] = around
     return {

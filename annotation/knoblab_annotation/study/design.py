@@ -88,6 +88,7 @@ class Design(Terms):
     show: list[str]
     # Left out where unused, so that other designs are stored as they always were.
     passages: list[str] = Field([], exclude_if=operator.not_)  # those of `show` that are lists of passages
+    graphs: list[str] = Field([], exclude_if=operator.not_)  # and those that are graphs
     documents: bool = Field(False, exclude_if=operator.not_)  # whether contexts are rated within their documents
 
     @model_validator(mode="after")

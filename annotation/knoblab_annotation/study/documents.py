@@ -69,6 +69,8 @@ def _obstacle(design: Design, data: DataSpec, items: Sequence[Item]) -> str:
             return f"'{name}' is a conversation, whose later turns would give the human response away."
     if design.show[0] in design.passages:
         return f"'{design.show[0]}' is a list of passages. Put the segment of running text first in rating.show."
+    if design.show[0] in design.graphs:
+        return f"'{design.show[0]}' is a graph. Put the segment of running text first in rating.show."
     for key, is_set in [("sample", data.sample), ("min_rouge", data.min_rouge), ("central_turns", data.central_turns)]:
         if is_set:
             return f"data.{key} would leave gaps in the documents. To rate only a part, use rating.sample."

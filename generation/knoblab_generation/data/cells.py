@@ -1,4 +1,4 @@
-"""What the cells of a column hold: a text each, or a list of turns, passages or references."""
+"""What the cells of a column hold: a text each, a graph, or a list of turns, passages or references."""
 
 import json
 from collections.abc import Sequence
@@ -6,6 +6,7 @@ from typing import Any
 
 from knoblab_core.files.tables import Table
 from knoblab_core.files.text import storable
+from knoblab_generation.data.graphs.reading import graph_or_none, read_graph
 from knoblab_generation.data.lists import LIST_OPENINGS, written_list
 from knoblab_generation.data.options import DataSpec
 from knoblab_generation.data.tables import MAX_TEXT
@@ -33,6 +34,8 @@ def references_in(table: Table, data: DataSpec) -> list[tuple[str, ...]]:
 
 def segment_in(table: Table, data: DataSpec, name: str) -> Sequence[str | list[str]]:
     column = data.segments[name]
+    if name in data.graphs:
+        return _graphs(table, column)
     if name in data.turns or name in data.passages:
         if data.lines:
             found = [as_texts(cell) for cell in _cells(table, column, data)]
@@ -59,6 +62,7 @@ def _cells(table: Table, column: str, data: DataSpec) -> list[str | list[str]]:
             found.append(_tidy(value))
         else:
             odd = next(part for part in value if not isinstance(part, str)) if isinstance(value, list) else value
+            _refuse_graph(table, row, value, column)
             raise table.fault(
                 row,
                 f"'{column}' must be one text, or a list of texts, and holds {json.dumps(odd, default=str)[:80]}. "
@@ -90,11 +94,31 @@ def _declared_lists(table: Table, column: str, part: str) -> list[list[str]]:
             lines = [line for line in texts.splitlines() if line.strip()]
             texts = written_list(texts) if texts.startswith(LIST_OPENINGS) else lines
         if not _is_list_of_texts(texts):
+            _refuse_graph(table, row, cell, column)
             raise table.fault(
                 row, f'\'{column}\' must be a list of {part}s, such as ["Hi.", "Hello."], or one {part} a line.'
             )
         found.append(_tidy(texts))
     return found
+
+
+def _graphs(table: Table, column: str) -> list[str]:
+    """Linearised."""
+    found = []
+    for row, cell in enumerate(table.columns[table.require(column)]):
+        value = _within_limit(table, row, cell, column)
+        try:
+            found.append(read_graph(value).text)
+        except ValueError as error:
+            raise table.fault(row, f"'{column}' is in data.graphs, but cannot be read as a graph: {error}.") from None
+    return found
+
+
+def _refuse_graph(table: Table, row: int, cell: Any, column: str) -> None:
+    if graph_or_none(cell):
+        raise table.fault(
+            row, f"'{column}' holds triples, and must be one text, or a list of texts, unless data.graphs names it."
+        )
 
 
 def _within_limit(table: Table, row: int, cell: Any, column: str) -> Any:

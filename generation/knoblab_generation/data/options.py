@@ -1,6 +1,7 @@
 """The experiment file's [data], and the columns of imported responses."""
 
 from collections.abc import Collection
+from itertools import combinations
 from pathlib import PurePath
 from typing import Annotated, Any, Self
 
@@ -84,10 +85,11 @@ class DataSpec(Schema):
         return self
 
     @model_validator(mode="after")
-    def _passages_are_no_turns(self) -> Self:
-        for name in self.passages:
-            if name in self.turns:
-                raise ValueError(f"'{name}' is in both turns and passages. Set 'turns' to a list without it")
+    def _segments_have_one_kind(self) -> Self:
+        for first, second in combinations(("turns", "passages", "graphs"), 2):
+            for name in getattr(self, second):
+                if name in getattr(self, first):
+                    raise ValueError(f"'{name}' is in both {first} and {second}. Set '{first}' to a list without it")
         return self
 
     @field_validator("response")

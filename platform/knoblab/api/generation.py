@@ -25,6 +25,7 @@ from knoblab_generation.backends.base import Backend
 from knoblab_generation.backends.resolver import find_again
 from knoblab_generation.backends.shared.backend import LocalBackend
 from knoblab_generation.data.contexts import Item, gather_contexts, read_contexts
+from knoblab_generation.data.graphs.reading import undeclared_graphs
 from knoblab_generation.data.tables import ID_COLUMNS
 from knoblab_generation.model_spec import WORDING_KEYS
 from knoblab_generation.pipeline import Pipeline, expand
@@ -34,7 +35,19 @@ from knoblab_generation.spec import REFERENCE, DataSpec, DecodingSpec, ModelSpec
 Contexts = Source | Sequence[Mapping[str, Any]]
 
 # Those of [data] that `generate` takes.
-DATA_KEYS = ("lines", "id", "turns", "passages", "unprompted", "response", "group", "quotes", "lists", "keep_empty")
+DATA_KEYS = (
+    "lines",
+    "id",
+    "turns",
+    "passages",
+    "graphs",
+    "unprompted",
+    "response",
+    "group",
+    "quotes",
+    "lists",
+    "keep_empty",
+)
 
 
 class CutWarning(UserWarning):
@@ -65,6 +78,8 @@ class Steerable:
         """A row for each context, system and run. Systems, data and decoding are written as in an experiment file."""
         data_spec = _data_spec(contexts, segments, data or {})
         items = _read_contexts(contexts, data_spec)
+        for note in undeclared_graphs((item.segments for item in items), data_spec):
+            warnings.warn(note, stacklevel=2)
         settings = DecodingSpec.from_dict(decoding, "decoding")
         points = _points(systems, settings.runs)
         human = [system.name for system in points if system.responses == REFERENCE]
@@ -223,7 +238,7 @@ def _read_contexts(contexts: Contexts | None, data: DataSpec) -> list[Item]:
 
 def _without_arrays(cell: Any) -> Any:
     """A frame that was read from Parquet has arrays where the file has lists."""
-    return list(cell) if isinstance(cell, tuple | np.ndarray) else cell
+    return [_without_arrays(part) for part in cell] if isinstance(cell, list | tuple | np.ndarray) else cell
 
 
 def _read(path: str) -> bytes:

@@ -20,6 +20,7 @@ from knoblab_core.schema import Name, Schema, plain, refuse_repeats
 from knoblab_generation import recipes
 from knoblab_generation.data import subsets
 from knoblab_generation.data.contexts import Item, Read, read_contexts
+from knoblab_generation.data.graphs.reading import undeclared_graphs
 from knoblab_generation.data.options import RESPONSE
 from knoblab_generation.pipeline import MAX_SYSTEMS, expand
 from knoblab_generation.spec import DataSpec, DecodingSpec, ModelSpec, Recipe, SystemSpec
@@ -142,6 +143,7 @@ def resolve_chosen(spec: ExperimentFile, items: list[Item], read: Read) -> Resol
     notes: list[str] = []
     if design and spec.rating:
         design = design.model_copy(update={"passages": [name for name in design.show if name in passages]})
+        design = design.model_copy(update={"graphs": [name for name in design.show if name in spec.data.graphs]})
         in_documents, notes = documents.are_shown(spec.rating, design, spec.data, items)
         design = design.model_copy(update={"documents": in_documents})
     if design and design.stop_early and design.rubric.compares_responses and len(design.systems) > 2:
@@ -149,6 +151,7 @@ def resolve_chosen(spec: ExperimentFile, items: list[Item], read: Read) -> Resol
             "Decided systems will stay on the pages, since a 'best' question needs the same rivals throughout."
         )
     rateable = sampling.rateable(design, items) if design else []
+    notes += undeclared_graphs((item.segments for item in items), spec.data)
     notes += launch_notes(outside, spec.metrics, roster)
     if BERTSCORE.name in metrics and (reason := why_not_rescaled(spec.metrics)):
         notes.append(f"{BERTSCORE.name} is not rescaled: {reason}.")

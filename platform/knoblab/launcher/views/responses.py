@@ -117,7 +117,8 @@ def _page_number(request: HttpRequest) -> int:
 def _panels(experiment: Experiment, context: Context) -> list[dict[str, Any]]:
     segments = record.segment_names(experiment)
     turns = experiment.spec["data"].get("turns", DataSpec.model_fields["turns"].default)
-    return display.panels({}, context.segments, segments, passages=[name for name in segments if name not in turns])
+    passages = [name for name in segments if name not in turns]
+    return display.panels({}, context.segments, segments, passages, experiment.spec["data"].get("graphs", []))
 
 
 def _sources(experiment: Experiment, segments: list[str]) -> list[str]:

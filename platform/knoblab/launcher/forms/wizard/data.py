@@ -295,7 +295,7 @@ class DataStep(Step):
             "count": len(items),
             "first_id": items[0].item_id,
             "references": items[0].references,
-            "panels": display.panels({}, segments, data.shown, passages),
+            "panels": display.panels({}, segments, data.shown, passages, data.graphs),
             "prompt": wording.shown({name: segments[name] for name in data.prompted}),
         }
 
