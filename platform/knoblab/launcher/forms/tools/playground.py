@@ -1,27 +1,31 @@
 """The playground's form: a context and some knobs, resolved and checked as a system of the experiment would be."""
 
-from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 from django import forms
 
 from knoblab.experiments import preflight
 from knoblab.experiments.file import ExperimentFile
-from knoblab.experiments.inputs import Inputs
 from knoblab.experiments.rereading import Rereader
 from knoblab.launcher.forms import passages
+from knoblab.launcher.forms.knobs.section import field_at_fault
+from knoblab.launcher.forms.knobs.sections import (
+    BestOfFields,
+    EntityFields,
+    ExemplarFields,
+    SteerFields,
+    TemplateFields,
+)
 from knoblab.launcher.forms.schemas import KeyPath, Places, validated
+from knoblab.launcher.forms.tools.baseline import keys_for
+from knoblab.launcher.forms.tools.uploads import Uploads
+from knoblab.launcher.forms.wizard.values import Table
 from knoblab_core.errors import UserError
 from knoblab_core.files.text import storable
 from knoblab_core.schema import plain
 from knoblab_generation.data.contexts import MAX_TEXT, Item
-from knoblab_generation.model_spec import ModelSpec, SystemModel
-from knoblab_generation.models import Experiment
 from knoblab_generation.prompts.passages import passage_label
-from knoblab_generation.spec import PRESETS, DataSpec, DecodingSpec, Recipe
-
-Table = dict[str, Any]
+from knoblab_generation.spec import PRESETS, DataSpec, Recipe
 
 SAMPLE = Item(
     "1",
@@ -32,7 +36,7 @@ SAMPLE = Item(
 )
 SAMPLE_MODEL = "google/flan-t5-small"
 CONTROL_STEPS = 6
-MAX_CONTEXTS_LISTED = 500
+SECTIONS = [SteerFields, BestOfFields, TemplateFields, ExemplarFields, EntityFields]  # other knobs have sliders
 PLAYED: KeyPath = ("systems", 1)  # the baseline comes first
 
 
@@ -43,28 +47,6 @@ class Slider(forms.NumberInput):
 def slider(label: str, initial: float, most: float, step: float) -> forms.FloatField:
     widget = Slider({"min": 0, "max": most, "step": step})
     return forms.FloatField(label=label, initial=initial, required=False, widget=widget)
-
-
-class PickForm(forms.Form):
-    """Which of an experiment's contexts to try."""
-
-    id = forms.CharField(label="Context", required=False)
-
-    def __init__(self, experiment: Experiment, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.contexts = experiment.contexts.order_by("id")
-        self.ids = list(self.contexts.values_list("item_id", flat=True)[: MAX_CONTEXTS_LISTED + 1])
-        if len(self.ids) <= MAX_CONTEXTS_LISTED:
-            self.fields["id"].widget = forms.Select(choices=[(each, each) for each in self.ids])
-        else:
-            self.fields["id"].label = "Context's id"
-
-    def clean_id(self) -> Item:
-        item_id = self.cleaned_data["id"] or self.ids[0]
-        context = self.contexts.filter(item_id=item_id).first()
-        if context is None:
-            raise forms.ValidationError(f"There is no context '{item_id}'. The first is '{self.ids[0]}'.")
-        return context.item
 
 
 class KnobsForm(forms.Form):
@@ -79,15 +61,20 @@ class KnobsForm(forms.Form):
     )
     run = forms.IntegerField(label="Run", min_value=1, max_value=1000, initial=1, required=False)
     name = forms.CharField(label="System's name", required=False, widget=forms.TextInput({"placeholder": "played"}))
+    uploads = forms.CharField(required=False, widget=forms.HiddenInput)  # their receipt
 
-    def __init__(self, experiment: Experiment | None, item: Item, *args: Any, **kwargs: Any) -> None:
-        """`item` is the context that the page shows."""
-        super().__init__(*args, **kwargs)
-        self.experiment = experiment
+    def __init__(self, item: Item, sent: Uploads, is_bound: bool = True) -> None:
+        """`item` is the context that the page shows. An unbound form takes only its knobs from what was sent."""
+        if is_bound:
+            super().__init__(sent.values)
+        else:
+            super().__init__(initial={name: value for name, value in sent.values.items() if _is_knob(name)})
+        self.sent = sent
+        self.experiment = experiment = sent.draft.experiment
         self.item = item
         self.tables: Table = experiment.spec if experiment else {"name": "playground", "data": {"path": "-"}}
         self.data_spec = DataSpec.model_validate(self.tables["data"])
-        self.inputs = Inputs(folders=experiment.launches.latest("id").folders if experiment else {})
+        self.inputs = sent.draft.inputs()
         self.recipes: list[Recipe] = []  # the baseline's, and that of the knobs
         self.warnings: list[str] = []
 
@@ -99,6 +86,7 @@ class KnobsForm(forms.Form):
             self.fields["model"].initial = SAMPLE_MODEL
         segments = self.data_spec.prompted
         self.copied = "knowledge" if "knowledge" in segments else segments[-1]
+        self.sections = [section(self, {}, segments) for section in SECTIONS]
         self.weighted = [*segments, *passages.offered(self.data_spec, [item])]
         for segment in segments:
             for label, text in self._texts_of(segment).items():
@@ -115,11 +103,15 @@ class KnobsForm(forms.Form):
     def sliders(self) -> list[forms.BoundField]:
         return [field for field in self if isinstance(field.field.widget, Slider)]
 
-    def knobs_in(self, values: Mapping[str, Any]) -> dict[str, str]:
-        """Those of these values that stay when the context changes."""
-        return {name: values[name] for name in self.fields if name in values and not name.startswith("text_")}
+    def sent_knobs(self) -> dict[str, str]:
+        """The values that stay when the context changes."""
+        return {name: self.sent.values[name] for name in self.fields if _is_knob(name) and self.sent.values.get(name)}
 
     def clean(self) -> None:
+        for field, reason in self.sent.refusals.items():
+            self.add_error(field if field in self.fields else None, reason)
+        for section in self.sections:
+            section.clean()
         if not self.errors:
             self._resolve()
 
@@ -139,17 +131,12 @@ class KnobsForm(forms.Form):
             system["control"] = {"preset": values["preset"], "steps": CONTROL_STEPS}
             if values["control_bias"] is not None:
                 system["control"]["bias"] = values["control_bias"]
+        for section in self.sections:
+            system = section.applied_to(system)
         return system
 
     def _starting_keys(self) -> Table:
-        """Those of [[systems]] that give a new system the model and decoding of `start`."""
-        if not self.start:
-            return {}
-        keys = {
-            "model": _own_model(self.start.recipe, self.tables.get("model")),
-            "decoding": _own_decoding(self.start.recipe, self.tables.get("decoding", {})),
-        }
-        return {name: table for name, table in keys.items() if table}
+        return keys_for(self.start.recipe, self.tables) if self.start else {}
 
     def _free_name(self, name: str) -> str:
         """One that no stored system has, since that one's prompt format would go with it."""
@@ -175,7 +162,7 @@ class KnobsForm(forms.Form):
         try:
             resolved = Rereader(spec, self.inputs, self.experiment).resolve([self.item])
         except UserError as error:
-            self.add_error(None, str(error))
+            self.add_error(field_at_fault(self.sections, str(error)), str(error))
             return
         for fault in preflight.faults(spec, resolved, self.inputs, only=[played["name"]]):
             if fault.blocks:
@@ -196,6 +183,8 @@ class KnobsForm(forms.Form):
         }
         for label in self.weighted:
             fields["bias", label] = f"weight_{label}"
+        for section in self.sections:
+            fields |= section.paths()
         places: Places = {(*PLAYED, *key): (self, name) for key, name in fields.items()}
         if "model" in self.fields:
             places["model", "name"] = (self, "model")
@@ -275,23 +264,8 @@ class AddForm(KnobsForm):
         return system | self._starting_keys() | self._knobs()
 
 
-def _own_model(recipe: Recipe, shared: Table | None) -> Table:
-    """The keys that a system has to set, under this [model], to have the recipe's model."""
-    name = recipe.model.name
-    shared_model = ModelSpec.model_validate(shared) if shared else None
-    inherited = ModelSpec.model_validate(SystemModel(name=name).over(shared_model))
-    own: Table = {}
-    if not shared_model or shared_model.name != name:
-        own["name"] = name
-    for key, value in recipe.model:
-        if value != getattr(inherited, key):
-            own[key] = "" if value is None else value  # an empty text takes back what [model] sets
-    return own
-
-
-def _own_decoding(recipe: Recipe, shared: Table) -> Table:
-    inherited = DecodingSpec.model_validate(shared)
-    return {key: value for key, value in recipe.decoding if value != getattr(inherited, key)}
+def _is_knob(field: str) -> bool:
+    return not field.startswith("text_")
 
 
 def _label(segment: str) -> str:

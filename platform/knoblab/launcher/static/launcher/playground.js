@@ -59,6 +59,7 @@ function showErrorsAtFields() {
     const input = document.getElementById(error.dataset.errorOf);
     input.setAttribute("aria-invalid", "true");
     input.closest(".field").append(paragraph("error", error.textContent));
+    input.closest("details")?.setAttribute("open", "");
   }
 }
 
@@ -66,14 +67,15 @@ function generateOnChange(event) {
   const field = event.target.name;
   if (field === "id") {
     playForm.requestSubmit(pickButton);
-  } else if (field !== "name") {
+  } else if (field !== "name" && event.target.type !== "file") {
     generate();
   }
 }
 
 function generateOnSubmit(event) {
   const leavesPage = event.submitter?.hasAttribute("formaction");
-  if (leavesPage) return;
+  const sendsFile = [...playForm.querySelectorAll("[type=file]")].some((input) => input.files.length);
+  if (leavesPage || sendsFile) return; // a file is sent once, and the new page carries its receipt
   event.preventDefault();
   generate();
 }

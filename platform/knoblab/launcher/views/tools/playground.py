@@ -8,9 +8,10 @@ from django.urls import reverse
 from django.utils.http import urlencode
 from django.views.decorators.http import require_POST
 
-from knoblab.launcher.forms.tools.playground import SAMPLE, AddForm, KnobsForm, PickForm, PlayForm
+from knoblab.launcher.forms.tools.picking import PickForm
+from knoblab.launcher.forms.tools.playground import SAMPLE, AddForm, KnobsForm, PlayForm
+from knoblab.launcher.forms.tools.uploads import Uploads
 from knoblab.launcher.jobs import playground as jobs
-from knoblab.launcher.models import Draft
 from knoblab.launcher.views import access
 from knoblab_core.jobs.runner import live_workers
 from knoblab_core.models import Job
@@ -26,7 +27,7 @@ def playground(request: HttpRequest, number: int | None = None) -> HttpResponse:
     if request.method != "POST":
         return _opened(request, experiment)
     item = _shown_item(request, experiment)
-    form = PlayForm(experiment, item or _first_item(experiment), request.POST)
+    form = PlayForm(item or _first_item(experiment), _sent(request, experiment))
     if item is None:
         form.add_error(None, CONTEXT_IS_GONE)
     answer = _answer(request, form) if form.is_valid() else {}
@@ -39,8 +40,8 @@ def playground(request: HttpRequest, number: int | None = None) -> HttpResponse:
 def pick(request: HttpRequest, number: int) -> HttpResponse:
     """Another context, with the same knobs. They go into the address, so that a reload keeps them too."""
     experiment = access.experiment(request, number)
-    form = KnobsForm(experiment, _shown_item(request, experiment) or _first_item(experiment))
-    query = urlencode({"id": request.POST.get("id", "")} | form.knobs_in(request.POST))
+    form = KnobsForm(_shown_item(request, experiment) or _first_item(experiment), _sent(request, experiment))
+    query = urlencode({"id": request.POST.get("id", "")} | form.sent_knobs())
     return redirect(f"{reverse('playground', args=[number])}?{query}")
 
 
@@ -48,24 +49,26 @@ def pick(request: HttpRequest, number: int) -> HttpResponse:
 def add(request: HttpRequest, number: int) -> HttpResponse:
     """A draft with one more system, which is launched from its review, where the cost shows."""
     experiment = access.experiment(request, number)
-    form = AddForm(experiment, _shown_item(request, experiment) or _first_item(experiment), request.POST)
+    form = AddForm(_shown_item(request, experiment) or _first_item(experiment), _sent(request, experiment))
     if not form.is_valid():
         return _page(request, form, adding=True)
-    draft = Draft.of(experiment, access.user(request))
+    draft = form.sent.draft
     draft.spec |= {"systems": [*draft.spec["systems"], form.named_system()]}
     return redirect("draft", draft.save_once().id, "launch")
 
 
 def _opened(request: HttpRequest, experiment: Experiment | None) -> HttpResponse:
     picked = PickForm(experiment, request.GET) if experiment else None
-    if picked and picked.is_valid():
-        form = KnobsForm(experiment, picked.cleaned_data["id"])
-    else:
-        form = KnobsForm(experiment, _first_item(experiment))
-    form.initial = form.knobs_in(request.GET)
+    item = picked.cleaned_data["id"] if picked and picked.is_valid() else _first_item(experiment)
+    form = KnobsForm(item, _sent(request, experiment), is_bound=False)
     if picked and picked.errors:
         return _page(request, form, picker=picked)
-    return _page(request, form, plays_at_once=bool(form.initial))
+    return _page(request, form, plays_at_once=bool(form.sent_knobs()))
+
+
+def _sent(request: HttpRequest, experiment: Experiment | None) -> Uploads:
+    values = request.POST if request.method == "POST" else request.GET
+    return Uploads(experiment, access.user(request), values.dict(), request.FILES)
 
 
 def _page(request: HttpRequest, form: KnobsForm, **context: Any) -> HttpResponse:
