@@ -112,6 +112,11 @@ class System(models.Model):
         return not self.settings
 
     @property
+    def function(self) -> str:
+        """`module:function`, if its responses came from one. `revision` is then a digest of that code."""
+        return self.source if self.imported else ""
+
+    @property
     def checkpoint(self) -> Source:
         """The files that a worker pinned for it, at their present place."""
         adapter = Source(self.adapter, self.adapter_revision) if self.adapter else None

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, ValidationError, create_model, field_serializer, model_validator
+from pydantic import Field, ValidationError, create_model, field_serializer, field_validator, model_validator
 
 from knoblab_core.faults import faults_of
 from knoblab_core.schema import Name, Schema, dotted
@@ -56,6 +56,7 @@ class SystemSpec(WrittenKeys, _SystemKeys, PlainKeys):  # type: ignore[misc, val
     """One of the file's [[systems]]."""
 
     responses: FileName | None = None
+    python: str | None = Field(None, max_length=300)  # module:function, whose results are stored as imported text
     columns: ResponseColumns = ResponseColumns()
     listed_as: Name | None = None  # in a file of several systems' responses; by default, its name
     sweep: dict[str, Annotated[list[int | float], Field(min_length=1, max_length=50)]] = Field({}, max_length=1)
@@ -63,6 +64,8 @@ class SystemSpec(WrittenKeys, _SystemKeys, PlainKeys):  # type: ignore[misc, val
     @model_validator(mode="before")
     @classmethod
     def _shorthands(cls, data: Any) -> Any:
+        if isinstance(data, dict) and data.get("python") and (others := data.keys() - {"name", "python"}):
+            raise ValueError(f"a Python function makes its responses by itself, so it cannot have '{min(others)}'")
         if isinstance(data, dict) and isinstance(data.get("model"), str):
             data = data | {"model": {"name": data["model"]}}
         if isinstance(data, dict) and "prompt" in data:
@@ -70,6 +73,16 @@ class SystemSpec(WrittenKeys, _SystemKeys, PlainKeys):  # type: ignore[misc, val
         if isinstance(data, dict) and isinstance(data.get("sweep"), dict):
             data = data | {"sweep": dotted(data["sweep"])}  # TOML nests an unquoted bias.knowledge
         return data
+
+    @field_validator("python")
+    @classmethod
+    def _names_a_function(cls, function: str | None) -> str | None:
+        if function is None:
+            return None
+        module, _, name = function.partition(":")
+        if module.endswith(".py") or not all(part.isidentifier() for part in f"{module}.{name}".split(".")):
+            raise ValueError('write "module:function", such as "my_model:respond" for the file my_model.py')
+        return function
 
     @model_validator(mode="after")
     def _imported_text_has_no_knobs(self) -> Self:
@@ -81,6 +94,11 @@ class SystemSpec(WrittenKeys, _SystemKeys, PlainKeys):  # type: ignore[misc, val
         if self.responses and other_keys:
             raise ValueError(f"imported responses cannot have '{min(other_keys)}'")
         return self
+
+    @property
+    def uses_model(self) -> bool:
+        """Else its responses are imported, or come from a Python function."""
+        return not self.responses and not self.python
 
     @property
     def file(self) -> str | None:

@@ -49,6 +49,8 @@ def notes(experiment: Experiment, responses: pd.DataFrame) -> list[str]:
 
 
 def _settings(system: System) -> dict[str, Any]:
+    if system.function:
+        return {"python": system.function, "SHA-256 of its code": system.revision}
     settings = dict(system.settings)
     if control := settings.get("control"):
         settings["control"] = control | {"phrases": len(control["phrases"])}

@@ -68,7 +68,7 @@ def segment_names(experiment: Experiment) -> list[str]:
 
 def _settings(system: System) -> dict[str, Any]:
     if system.imported:
-        return {}
+        return {"function": system.function}
     recipe = system.recipe
     has_own_layout = False
     if not recipe.model.prompt and not recipe.model.endpoint:

@@ -113,7 +113,7 @@ def _system_tables(file: Table, systems: list[System], folder: inputs.InputFolde
     for table in file["systems"]:
         points = [system for system in systems if _name_in_file(system) == table["name"].strip()]
         first = points[0]
-        if first.imported and (from_inputs or table["responses"] == REFERENCE):
+        if "responses" in table and (from_inputs or table["responses"] == REFERENCE):
             tables.append(table)
         elif first.imported or first.recipe.model.endpoint:
             tables += [_imported(system, folder) for system in points]
@@ -168,6 +168,9 @@ def _notes(experiment: Experiment) -> Iterator[str]:
         yield from _local_notes(system)
     for judging in storage.listed(experiment):
         yield from _judge_notes(judging)
+    for system in experiment.systems.all():
+        if system.function:
+            yield f"The responses of '{system.name}' are imported, so the Python function {system.function} is not run."
     contexts = experiment.contexts.count()
     for system in experiment.systems.hosted():
         yield f"The answers of the hosted system '{system.name}' are imported, so its model is not asked or paid again."

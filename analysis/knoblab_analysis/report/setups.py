@@ -14,7 +14,7 @@ def settings(setups: list[Setup]) -> Grid:
     rows = []
     for setup in setups:
         if setup.imported:
-            rows.append([setup.name, "imported responses", "", ""])
+            rows.append([setup.name, setup.origin, "", ""])
         else:
             rows.append([setup.name, _model(setup), _keys(setup.knobs) or "none", _keys(setup.decoding)])
     return Grid("Models and knobs", ["System", "Model", "Knobs", "Decoding"], rows)

@@ -10,6 +10,7 @@ class Setup:
 
     name: str
     model: str = ""  # empty where the responses were imported
+    function: str = ""  # module:function, where they came from one
     adapter: str = ""
     endpoint: str = ""  # of a hosted model
     prompt: str = ""  # its template; empty where the model is fine-tuned on a layout of its own
@@ -24,6 +25,11 @@ class Setup:
     @property
     def imported(self) -> bool:
         return not self.model
+
+    @property
+    def origin(self) -> str:
+        """Of imported responses, in words."""
+        return f"the Python function {self.function}" if self.function else "imported responses"
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,8 @@ class Entry:
 
     name: str
     recipe: Recipe | None = None
-    source: str = ""
+    source: str = ""  # of its model, or the Python function that made its text
+    code: str = ""  # that function's digest
     adapter: str = ""
     hashes: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # of the folders that this machine can see
     sweep: dict[str, Any] | None = None
@@ -206,6 +207,7 @@ def _system(aside: Experiment, kept: System | None, entry: Entry, position: int)
             position=position,
             sweep=entry.sweep,
             source=entry.source,
+            revision=entry.code,
             adapter=entry.adapter,
         )
     kept.position = position
@@ -222,6 +224,8 @@ def _check_unchanged(system: System, entry: Entry) -> None:
     old = {} if system.imported else system.recipe.model_dump(mode="json")
     was_imported, is_imported = not old, not entry.settings
     key = "responses" if was_imported != is_imported else changed_key(old, entry.settings)
+    if was_imported and is_imported and system.function != entry.source:
+        key = "python"
     if key:
         raise refuse(f"System '{system.name}': {key}", "has changed", "system")
     if changed := entry.changed_folder(system):

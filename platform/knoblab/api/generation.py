@@ -3,13 +3,14 @@
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from knoblab.api import functions
 from knoblab.api.analysis import Source
 from knoblab.experiments.trial import load_model, run_trial
 from knoblab_analysis.metrics import METRICS, metric_scale
@@ -73,6 +74,7 @@ class Steerable:
         source: str = "knowledge",
         language: str | None = None,
         tokenizer: str | None = None,
+        allow_python: bool = False,
         **decoding: float,
     ) -> pd.DataFrame:
         """A row for each context, system and run. Systems, data and decoding are written as in an experiment file."""
@@ -83,7 +85,9 @@ class Steerable:
         settings = DecodingSpec.from_dict(decoding, "decoding")
         points = _points(systems, settings.runs)
         human = [system.name for system in points if system.responses == REFERENCE]
-        generated = [system for system in points if system.name not in human]
+        generated = [system for system in points if system.name not in human and not system.python]
+        called = functions.allowed(points, allow_python)
+        call = partial(functions.call, called, items, settings.runs, data_spec.prompted, seed)
         by_name = self._recipes(generated, settings, seed, data_spec, items)
         wanted = {backend_for(recipe) for recipe in by_name.values()}
         backend = self.backend if wanted <= {AUTO, self.backend.name} else self._general_backend
@@ -95,7 +99,7 @@ class Steerable:
         for name in metrics:
             if self.spec.endpoint and METRICS[name].model is Model.OWN:
                 raise UserError(f"metrics: {name} needs a model's probabilities, which a hosted one does not give.")
-        trial = run_trial(pipeline, items, settings.runs, scoring, data_spec.turns, human)
+        trial = run_trial(pipeline, items, settings.runs, scoring, data_spec.turns, human, call)
         columns = {
             name: per_response(metric_scale(name), scores, trial.responses) for name, scores in trial.scores.items()
         }

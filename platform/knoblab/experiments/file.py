@@ -117,7 +117,7 @@ def resolve_chosen(spec: ExperimentFile, items: list[Item], read: Read) -> Resol
     passages = spec.data.passages_in(items[0].segments)
     generated = {}
     for system in systems:
-        if not system.responses:
+        if system.uses_model:
             recipe = recipes.resolve(system, spec.model, spec.decoding, spec.seed, read, spec.data.prompted, passages)
             recipes.check_segments(system.name, recipe, segments)
             recipes.check_unprompted(system.name, recipe, spec.data.unprompted)

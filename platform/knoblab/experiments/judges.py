@@ -79,10 +79,12 @@ def foresee(
 
 def _stand_ins(spec: ExperimentFile, resolved: Resolved) -> dict[tuple[str, int], str]:
     stand_ins: dict[tuple[str, int], str] = {}
-    for name, recipe in resolved.recipes.items():
+    lengths = {name: recipe.decoding.max_new_tokens for name, recipe in resolved.recipes.items()}
+    lengths |= {system.name: spec.decoding.max_new_tokens for system in spec.systems if system.python}
+    for name, tokens in lengths.items():
         for run in range(1, spec.decoding.runs + 1):
             start = f"{STAND_IN} {len(stand_ins) + 1}"
-            stand_ins[name, run] = start.ljust(recipe.decoding.max_new_tokens * BYTES_A_TOKEN, ".")
+            stand_ins[name, run] = start.ljust(tokens * BYTES_A_TOKEN, ".")
     return stand_ins
 
 

@@ -2,10 +2,12 @@
 
 import logging
 from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
 
 from django.contrib.auth.models import User
 
-from knoblab.experiments import judges, preflight, storing, tokens
+from knoblab.experiments import functions, judges, preflight, storing, tokens
 from knoblab.experiments.file import ExperimentFile, Resolved
 from knoblab.experiments.inputs import Inputs
 from knoblab.experiments.jobs import PREPARE, PrepareJob
@@ -27,6 +29,7 @@ from knoblab_generation.database.jobs import generation_jobs
 from knoblab_generation.database.storage import Entry
 from knoblab_generation.models import Experiment
 from knoblab_generation.recipes import refuse_idle_limits
+lazy from knoblab.experiments import function_calls
 
 logger = logging.getLogger(__name__)
 
@@ -46,12 +49,14 @@ def launch(
     tell: Callable[[str], None] = logger.warning,
     after: int | None = None,
     agree: Callable[[list[str]], None] | None = None,
+    allow_python: bool = False,
 ) -> Experiment:
     """All or nothing. With `extend`, an experiment of the same name is added to, whoever owns it.
 
     `tell` is given what the user should know, but is no reason to refuse. `after` is the id of the launch that
     the text builds on: it is refused if there has been another since. `agree` is given what hosted models and judges
     will be asked, once the text has passed every check and before anything is written, and may raise.
+    `allow_python` lets systems' functions run after that, if the inputs are in a folder: a browser's never are.
     """
     spec = ExperimentFile.from_toml(text, source)
     with changes.alone(spec.name):
@@ -62,9 +67,14 @@ def launch(
             raise Outdated
         reader = Rereader(spec, inputs, experiment)
         resolved = reader.resolve(reader.contexts())
-        entries = _entries(spec, resolved, inputs, reader)
+        called = functions.survey(spec, resolved.items, experiment)
+        code_folder = inputs.folder if allow_python else None
+        digests = _digests_to_call(called, code_folder)
+        for note in functions.notes(called, inputs.folder) if inputs.folder else []:
+            tell(note)
+        entries = _entries(spec, resolved, inputs, reader, called)
         version = storing.Version(text, spec, inputs, resolved, entries, judges.entries(spec, resolved, inputs))
-        is_current = experiment and _is_current(experiment, version)
+        is_current = experiment and not digests and _is_current(experiment, version)
         if not is_current:
             if experiment:
                 refuse_archived(experiment)
@@ -76,14 +86,18 @@ def launch(
             for note in launching.notes(experiment, spec.judges):
                 tell(note)
             _refuse_idle_limits(experiment, resolved)
+        if not is_current and (agree or digests):
+            storing.check(experiment, version)
         if agree:
-            if not is_current:
-                storing.check(experiment, version)
             imported = {entry.name: entry.responses for entry in entries}
             agree(tokens.expected(experiment, spec, resolved, imported))
+        if code_folder and digests:
+            version = _with_calls(version, called, digests, code_folder, tell)
         if not experiment or not is_current:
             logged = amendments.logged(experiment) if experiment else []
             experiment = storing.store(version, owner, new_wave)
+            for name in digests:
+                function_calls.forget(spec.name, name)
             for key in amendments.logged(experiment)[len(logged) :]:
                 tell(f"{key} is corrected after rating began. The report will quote both wordings.")
         _resume(experiment, retry=False)
@@ -96,7 +110,9 @@ def check_change(experiment: Experiment, text: str, inputs: Inputs) -> None:
     spec = ExperimentFile.from_toml(text, "")
     reader = Rereader(spec, inputs, experiment)
     resolved = reader.resolve(reader.contexts())
-    entries = _entries(spec, resolved, inputs, reader)
+    called = functions.survey(spec, resolved.items, experiment)
+    functions.refuse_lacking(called)
+    entries = _entries(spec, resolved, inputs, reader, called)
     version = storing.Version(text, spec, inputs, resolved, entries, judges.entries(spec, resolved, inputs))
     storing.check(experiment, version)
 
@@ -134,8 +150,33 @@ def _refuse_idle_limits(experiment: Experiment | None, resolved: Resolved) -> No
             refuse_idle_limits(name, recipe)
 
 
-def _entries(spec: ExperimentFile, resolved: Resolved, inputs: Inputs, reader: Rereader) -> list[Entry]:
-    imported = reader.responses(resolved.items)
+def _digests_to_call(systems: list[functions.FunctionSystem], folder: Path | None) -> dict[str, str]:
+    """Of the code of each that lacks responses. Without a folder, no code may run."""
+    if not folder:
+        functions.refuse_lacking(systems)
+        return {}
+    return {system.name: functions.present_digest(system, folder) for system in systems if system.lacking}
+
+
+def _with_calls(
+    version: storing.Version,
+    systems: list[functions.FunctionSystem],
+    digests: dict[str, str],
+    folder: Path,
+    tell: Callable[[str], None],
+) -> storing.Version:
+    entries = {entry.name: entry for entry in version.entries}
+    for system in systems:
+        if digest := digests.get(system.name):
+            responses = function_calls.complete(version.spec, system, digest, folder, tell)
+            entries[system.name] = replace(entries[system.name], responses=responses, code=digest)
+    return replace(version, entries=list(entries.values()))
+
+
+def _entries(
+    spec: ExperimentFile, resolved: Resolved, inputs: Inputs, reader: Rereader, called: list[functions.FunctionSystem]
+) -> list[Entry]:
+    imported = reader.responses(resolved.items) | {system.name: system.stored for system in called}
     for name in spec.metrics.models.values():
         inputs.model(name)  # so that the launch records a folder, and a browser names none
     local = {name: recipe for name, recipe in resolved.recipes.items() if not recipe.model.endpoint}
@@ -148,7 +189,7 @@ def _entries(spec: ExperimentFile, resolved: Resolved, inputs: Inputs, reader: R
         entry = Entry(
             name=system.name,
             recipe=resolved.recipes.get(system.name),
-            source=sources.get(system.name, ""),
+            source=system.python or sources.get(system.name, ""),
             adapter=adapters.get(system.name, ""),
             hashes=hashes,
             sweep=sweep,

@@ -77,7 +77,7 @@ class Rereader:
 
     def resolve(self, items: list[Item]) -> Resolved:
         resolved = resolve_chosen(self.spec, items, self.inputs.read)
-        generated = [system for system, _ in self.spec.expanded if not system.responses]
+        generated = [system for system, _ in self.spec.expanded if system.uses_model]
         recipes = {system.name: self._recipe(system, resolved.recipes[system.name]) for system in generated}
         notes = [*resolved.notes, *_not_inherited(resolved.recipes, recipes), *_mixed_formats(recipes, self._answered)]
         return replace(resolved, recipes=recipes, notes=tuple(notes))

@@ -1,6 +1,6 @@
 """Generating and scoring at once, in memory: what the Python API and `knoblab tune` do in place of jobs."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -56,8 +56,9 @@ def run_trial(
     options: MetricsSpec,
     turns: Collection[str] = ("history",),
     human: Sequence[str] = (),
+    call: Callable[[], Mapping[ResponseKey, str]] = dict,
 ) -> Trial:
-    """`human` names the systems that are the human response. Their rows come last."""
+    """`human` names the systems that are the human response, and `call` gives Python functions' texts. They come last."""
     segments = list(contexts[0].segments)
     references = [text for context in contexts for text in context.references]
     metrics = choose(options, segments, references, generated=True)
@@ -68,6 +69,7 @@ def run_trial(
         for name in human
         for (item_id, run), text in human_responses(name, contexts).items()
     }
+    given |= call()
     generated = pipeline.generate(contexts, runs)
     texts = {key: made.text for key, made in generated.items()} | given
     rows = [(*key, made.text, made.input_truncated, made.cut_off) for key, made in generated.items()]

@@ -117,7 +117,7 @@ def tune(
     def read(name: str) -> bytes:
         return read_file(folder / Path(name).expanduser())
 
-    known = {system.name: system for system, _ in spec.expanded if not system.responses}
+    known = {system.name: system for system, _ in spec.expanded if system.uses_model}
     if not known or (start and start not in known):
         raise UserError(f"There is no generated system '{start or ''}' to tune. {suggest(start or '', known)}")
     first = next(iter(known.values()))

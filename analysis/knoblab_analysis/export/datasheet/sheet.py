@@ -69,7 +69,7 @@ def _material(study: Study, results: Results) -> str:
         "Choice of contexts": _sampling(experiment.spec, experiment.seed),
     }
     for setup in results.setups:
-        facts[f"System {plain(setup.name)}"] = "imported responses" if setup.imported else plain(setup.model)
+        facts[f"System {plain(setup.name)}"] = plain(setup.origin if setup.imported else setup.model)
     questions = [
         "What is the systems' task, and in which language are the texts?",
         "Where do the contexts and any imported responses come from, and under what licence? Do they hold personal "

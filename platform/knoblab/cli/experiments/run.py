@@ -28,6 +28,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--owner", help="the account that a new experiment belongs to (default: admin)")
     parser.add_argument("--yes", action="store_true", help="open a wave, or use hosted models or judges, unasked")
     parser.add_argument("--estimate", action="store_true", help="only show the tokens of hosted models and judges")
+    parser.add_argument("--allow-python", action="store_true", help="run the Python functions that the file names")
     parser.add_argument("--no-wait", action="store_true", help="only queue the work, for workers to do")
 
 
@@ -37,14 +38,16 @@ def run(args: Namespace) -> None:
     arguments = (text, str(args.file), Inputs(args.file.parent), _owner(args.owner))
     before = pricing.stored_price(ExperimentFile.from_toml(text, str(args.file)).name)
     try:
-        experiment = lifecycle.launch(*arguments, tell=_tell, agree=partial(_agree, args))
+        experiment = lifecycle.launch(
+            *arguments, tell=_tell, agree=partial(_agree, args), allow_python=args.allow_python
+        )
     except OnlyEstimated:
         return
     except NeedsWave as cost:
         print(cost, file=sys.stderr)
         if not args.yes and not (sys.stdin.isatty() and input("Open it? [y/N] ").lower().startswith("y")):
             raise UserError("Nothing was changed. To open the wave, run this again with --yes.") from None
-        experiment = lifecycle.launch(*arguments, new_wave=True)
+        experiment = lifecycle.launch(*arguments, new_wave=True, allow_python=args.allow_python)
     cost_in_words = pricing.since(before, experiment)
     if cost_in_words:
         print(cost_in_words)

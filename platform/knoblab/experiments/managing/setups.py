@@ -28,7 +28,7 @@ class Setup:
 
 def setups(experiment: Experiment) -> list[Setup]:
     first = experiment.contexts.order_by("id").first()
-    files = {table["name"]: table.get("responses", "") for table in experiment.spec["systems"]}
+    files = {table["name"]: table.get("responses") or table.get("python", "") for table in experiment.spec["systems"]}
     found = []
     for system in experiment.systems.all():
         if system.imported:

@@ -1,0 +1,1 @@
+"""Systems that are a user's Python function. Only `calling.py` runs their code."""
