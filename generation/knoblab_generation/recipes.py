@@ -85,7 +85,17 @@ def check_segments(name: str, recipe: Recipe, segments: list[str]) -> None:
         raise UserError(f"System '{name}', {error}") from None
 
 
-def check_passages(name: str, recipe: Recipe, contexts: Sequence[Item]) -> None:
+def check_contexts(name: str, recipe: Recipe, contexts: Sequence[Item]) -> None:
+    """Refuse a knob that can act on none of them."""
+    _check_passages(name, recipe, contexts)
+    try:
+        for knob in recipe.knobs():
+            knob.check_contexts(contexts)
+    except UserError as error:
+        raise UserError(f"System '{name}', {error}") from None
+
+
+def _check_passages(name: str, recipe: Recipe, contexts: Sequence[Item]) -> None:
     """Refuse a bias on a passage that no context has."""
     if recipe.model.turns and HISTORY in recipe.passages:
         raise UserError(f"System '{name}', model.turns: '{HISTORY}' holds passages. Add it to data.turns.")
@@ -106,8 +116,8 @@ def check_passages(name: str, recipe: Recipe, contexts: Sequence[Item]) -> None:
 def refuse_idle_limits(name: str, recipe: Recipe) -> None:
     """For a new or changed system. A stored one may have such keys, and has to run again."""
     for key in ("layers", "heads"):
-        if getattr(recipe, key) and not recipe.bias and not recipe.control:
+        if getattr(recipe, key) and not (recipe.bias or recipe.control or recipe.entities):
             raise UserError(
-                f"System '{name}': '{key}' only limits where a bias or a control code acts, and it has neither. "
+                f"System '{name}': '{key}' only limits where bias, control or entities acts, and it has none. "
                 f"Add one, or remove '{key}'."
             )

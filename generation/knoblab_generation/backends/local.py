@@ -1,7 +1,7 @@
 """What back ends that run a model in this process have in common: turning a recipe into inputs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from knoblab_generation.backends.base import Batch, Slot
@@ -9,6 +9,7 @@ from knoblab_generation.backends.sampling import stream
 from knoblab_generation.knobs.effects import Effects, LocalModel, StateChange
 from knoblab_generation.prompts.templates import Template
 from knoblab_generation.prompts.tokens import Layout, Tokens
+from knoblab_generation.settings import Segments
 from knoblab_generation.spec import Recipe
 
 
@@ -19,6 +20,7 @@ class Prompt:
     tokens: Tokens
     encoder_changes: Sequence[StateChange] = ()
     stream: int = 0  # of the random numbers that those changes draw
+    context: Segments = field(default_factory=dict)  # that the tokens were made from
 
 
 def effects_of(recipe: Recipe, model: LocalModel) -> Effects:
@@ -49,8 +51,9 @@ def build_prompts(
             if preamble:
                 assert isinstance(layout, Template), "slots have no room for a preamble"
                 own_layout = replace(layout, preamble=preamble)
-            tokens = own_layout.encode(tokenizer, batch.contexts[slot.context].segments)
+            context = batch.contexts[slot.context].segments
+            tokens = own_layout.encode(tokenizer, context)
             index_of[key] = len(prompts)
-            prompts.append(Prompt(tokens, changes, stream_of(batch, slot)))
+            prompts.append(Prompt(tokens, changes, stream_of(batch, slot), context))
         indices.append(index_of[key])
     return prompts, indices

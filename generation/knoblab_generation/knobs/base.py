@@ -6,7 +6,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 from knoblab_core.errors import UserError, suggest
 from knoblab_core.schema import Schema
-from knoblab_generation.data.contexts import Read
+from knoblab_generation.data.contexts import Item, Read
 from knoblab_generation.knobs.effects import Effects, LocalModel
 
 
@@ -59,6 +59,13 @@ class Knob(Schema):
 
     def check_segments(self, segments: Sequence[str]) -> None:
         """Raise `UserError`, starting with the key, if it names a segment that the data lacks."""
+
+    def check_contexts(self, contexts: Sequence[Item]) -> None:
+        """Raise `UserError`, starting with the key, if it can act on none of them."""
+
+    def idle_in(self, contexts: Sequence[Item]) -> Iterable[Objection]:
+        """What to tell the user about those that it cannot act on. The launch goes on."""
+        return ()
 
     def objections(self, model: ModelFacts) -> Iterable[Objection]:
         """Every reason why the model cannot carry it out. This runs before launch, so it imports no torch."""

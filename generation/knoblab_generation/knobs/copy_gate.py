@@ -23,10 +23,6 @@ class CopyGate(Knob):
 
     def objections(self, model: ModelFacts) -> Iterator[Objection]:
         yield from model.unread_segments("copy_gate", self.copy_gate)
-        if self.copy_gate and not model.has_encoder:
-            yield Objection(
-                ("copy_gate",), f"The copy gate works on cross-attention, and '{model.name}' has no encoder."
-            )
 
     def add_effects(self, effects: Effects, model: LocalModel) -> None:
         for segment, gate in self.copy_gate.items():

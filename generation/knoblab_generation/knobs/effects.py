@@ -8,19 +8,23 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Protocol
 
 from knoblab_generation.prompts.passages import segment_of
+from knoblab_generation.prompts.tokens import Tokens
 from knoblab_generation.prompts.wording import Piece
+from knoblab_generation.settings import Segments
 
 if TYPE_CHECKING:
     from torch import Tensor
 
 Schedule = Callable[[int], float]  # the number of tokens generated so far -> a weight
+# A response's tokens so far -> the weights of some tokens of its input, by their places in it.
+TokenWeights = Callable[[Sequence[int]], dict[int, float]]
 
 
 @dataclass(frozen=True)
 class InputAttention:
     """How some responses attended to their inputs at one step."""
 
-    weights: Tensor  # [responses, length]: the last layer's, averaged over heads, in fp32
+    weights: Tensor  # [responses, length]: in fp32, averaged over the heads of the layers that point
     token_ids: Tensor  # [responses, length]
     labels: Tensor  # [responses, length]: indices into `segments`, and beyond them for what is no token
     segments: Sequence[str]
@@ -59,6 +63,7 @@ class Effects:
 
     # The attention mask: attention to a segment is multiplied by its weight, and renormalised.
     attention_weights: dict[str, Schedule] = field(default_factory=dict)
+    token_mask: Callable[[Segments, Tokens], TokenWeights] | None = None  # further factors, for one input
     layers: Sequence[int] | None = None  # that the mask applies to; by default all
     heads: Sequence[int] | None = None
 
@@ -92,6 +97,12 @@ class Vocabulary(Protocol):
 
     def write(self, text: str, at_start: bool) -> list[int] | None:
         """None, if no tokens give exactly this text."""
+
+    def tokenize(self, text: str) -> list[int]:
+        """As an input would have it."""
+
+    def detokenize(self, tokens: Sequence[int]) -> str:
+        """Special tokens are written out."""
 
     def __hash__(self) -> int: ...
 

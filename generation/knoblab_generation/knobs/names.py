@@ -18,11 +18,11 @@ WORD = regex.compile(
 CAPITAL = regex.compile(r"[\p{Lu}\p{Lt}]")
 DIGIT = regex.compile(r"\d")
 SENTENCE_END = regex.compile(r"[\p{Sentence_Terminal}…:\n]")
-WITHIN_NAME = regex.compile(r"\p{Zs}+|[-'’&]")
+WITHIN_NAME = regex.compile(r"\p{Zs}+|[-'\u2019&]")
 ABBREVIATION = regex.compile(r"\p{Lu}|Mrs?|Ms|Dr|St|Mt")
 # They often stand capitalised right before a name, as in "When Obama spoke".
 COMMON_WORDS = regex.compile(
-    "I|The|An|This|That|These|Those|My|Your|His|Her|Its|Our|Their|Some|Many|Most|All|Both|Each|Every|No|Yes|"
+    "I|A|An|The|This|That|These|Those|My|Your|His|Her|Its|Our|Their|Some|Many|Most|All|Both|Each|Every|No|Yes|"
     "In|On|At|By|For|From|To|With|Of|As|After|Before|During|Since|Until|Like|Unlike|Despite|Under|About|"
     "And|But|Or|So|If|When|While|Although|Though|Because|Then|Also|Even|Only|Today|Yesterday|"
     "What|Who|Why|How|Where|Which|Is|Are|Was|Were|Do|Does|Did|Has|Have|Can|It|He|She|We|They|You|There"

@@ -89,6 +89,7 @@ class Steerable:
         called = functions.allowed(points, allow_python)
         call = partial(functions.call, called, items, settings.runs, data_spec.prompted, seed)
         by_name = self._recipes(generated, settings, seed, data_spec, items)
+        _warn_of_idle_knobs(by_name, items)
         wanted = {backend_for(recipe) for recipe in by_name.values()}
         backend = self.backend if wanted <= {AUTO, self.backend.name} else self._general_backend
         pipeline = Pipeline(backend, by_name, seed)
@@ -132,7 +133,7 @@ class Steerable:
                     f"other than '{REFERENCE}', and their 'model' can set only {', '.join(WORDING_KEYS)}."
                 )
             found[system.name] = recipes.resolve(system, self.spec, decoding, seed, _read, data.prompted, passages)
-            recipes.check_passages(system.name, found[system.name], items)
+            recipes.check_contexts(system.name, found[system.name], items)
             recipes.check_unprompted(system.name, found[system.name], data.unprompted)
             refuse_idle_limits(system.name, found[system.name])
         return found
@@ -187,6 +188,13 @@ def _in_order(responses: pd.DataFrame, items: list[Item], systems: list[SystemSp
     return responses.sort_values(
         list(places), key=lambda column: column.map(places[str(column.name)]), ignore_index=True
     )
+
+
+def _warn_of_idle_knobs(systems: Mapping[str, Recipe], items: Sequence[Item]) -> None:
+    for name, recipe in systems.items():
+        for knob in recipe.knobs():
+            for note in knob.idle_in(items):
+                warnings.warn(f"System '{name}': {note.message}", stacklevel=3)
 
 
 def _warn_of_cuts(responses: pd.DataFrame) -> None:

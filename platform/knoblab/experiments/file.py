@@ -121,7 +121,7 @@ def resolve_chosen(spec: ExperimentFile, items: list[Item], read: Read) -> Resol
             recipe = recipes.resolve(system, spec.model, spec.decoding, spec.seed, read, spec.data.prompted, passages)
             recipes.check_segments(system.name, recipe, segments)
             recipes.check_unprompted(system.name, recipe, spec.data.unprompted)
-            recipes.check_passages(system.name, recipe, items)
+            recipes.check_contexts(system.name, recipe, items)
             generated[system.name] = recipe
     has_local = any(not recipe.model.endpoint for recipe in generated.values())
     references = [text for item in items for text in item.references]

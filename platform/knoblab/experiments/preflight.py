@@ -60,7 +60,12 @@ def faults(spec: ExperimentFile, resolved: Resolved, inputs: Inputs, only: Conta
         else:
             for objection in model.objections(recipe, list(spec.data.segments)):
                 found.append(_place(objection, index, system))
-    notes = [*_unmeasured(spec, resolved), *_self_scored(spec, resolved), *_unbiased(spec, resolved)]
+    notes = [
+        *_unmeasured(spec, resolved),
+        *_self_scored(spec, resolved),
+        *_unbiased(spec, resolved),
+        *_idle(spec, resolved),
+    ]
     return list(dict.fromkeys([*found, *_of_judges(spec, resolved, inputs), *notes]))
 
 
@@ -119,6 +124,14 @@ def _unbiased(spec: ExperimentFile, resolved: Resolved) -> Iterator[Fault]:
             if lacking:
                 message = f"{lacking:,} of {len(resolved.items):,} contexts have no {label}, and go without that bias."
                 yield Fault(("systems", index, "bias", label), message, system.name, blocks=False)
+
+
+def _idle(spec: ExperimentFile, resolved: Resolved) -> Iterator[Fault]:
+    """A knob that can act on only some contexts."""
+    for index, system, name in _points(spec):
+        for knob in resolved.recipes[name].knobs() if name in resolved.recipes else ():
+            for note in knob.idle_in(resolved.items):
+                yield Fault(("systems", index, *note.key), note.message, system.name, blocks=False)
 
 
 def _points(spec: ExperimentFile) -> Iterator[tuple[int, SystemSpec, str]]:

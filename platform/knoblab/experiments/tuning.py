@@ -92,7 +92,7 @@ class Search:
             systems[str(value)] = recipes.resolve(
                 self.system_at(value), spec.model, spec.decoding, spec.seed, self.read, spec.data.prompted, passages
             )
-            recipes.check_passages("tuned", systems[str(value)], contexts)
+            recipes.check_contexts("tuned", systems[str(value)], contexts)
         pipeline = Pipeline(self.backend, systems, spec.seed)
         trial = run_trial(pipeline, contexts, spec.decoding.runs, self.options, spec.data.turns)
         gains = _against_baseline(trial.scores[self.goal], self.goal)

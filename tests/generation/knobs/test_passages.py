@@ -86,7 +86,7 @@ def test_a_passage_is_named_with_or_without_quotation_marks_and_can_be_swept():
 )
 def test_a_bias_on_a_passage_that_is_not_there_is_refused(label, message):
     with pytest.raises(UserError, match=message):
-        recipes.check_passages("a", recipe(bias={label: 2}, passages=["sources"]), [Item("1", CONTEXT)])
+        recipes.check_contexts("a", recipe(bias={label: 2}, passages=["sources"]), [Item("1", CONTEXT)])
 
 
 def test_a_system_without_passages_stores_what_it_did_before():

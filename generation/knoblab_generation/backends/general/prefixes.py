@@ -17,6 +17,8 @@ from knoblab_generation.backends.local import Prompt
 from knoblab_generation.backends.sampling import VOCABULARY_BLOCK
 from knoblab_generation.backends.shared.layer_changes import LayerChanges
 from knoblab_generation.backends.shared.steps import Indices
+from knoblab_generation.backends.shared.token_masks import TokenMasks
+from knoblab_generation.backends.shared.watching import is_watched
 from knoblab_generation.knobs.effects import Effects
 from knoblab_generation.settings import CONTROL
 
@@ -39,7 +41,7 @@ class Prefixes:
     ) -> None:
         self.network = network
         self.effects = effects
-        self.traced = traced
+        self.watched = is_watched(effects, traced)
         self.attention = network.attention()
         self.cache = self.attention.new_cache(network.model.config)
         self.fed = 0  # tokens that the decoder has been given, beyond the input
@@ -48,7 +50,7 @@ class Prefixes:
         if network.has_encoder:
             self._encode(prompts, pairs, steps)
         else:
-            self._prefill(prompts, pairs[:, 0], steps)
+            self._prefill(prompts, pairs, steps)
 
     def next_logits(self) -> tuple[Tensor, Steering]:
         """[prefixes, vocabulary] with all knobs applied, and the attention that led to them."""
@@ -71,6 +73,7 @@ class Prefixes:
         self.row = self.row[parent]
         self.system = self.system[parent]
         self.last_token = tokens
+        self.token_masks.extend(parent, tokens)
         self.step += 1
 
     def feed(self, tokens: Indices, softmax: Softmax) -> Tensor:
@@ -85,11 +88,13 @@ class Prefixes:
         mask = self._tensor(is_token).long()
         return self._run(softmax, decoder_input_ids=ids, encoder_outputs=encoded, attention_mask=mask)
 
-    def _prefill(self, prompts: Sequence[Prompt], prompt: Indices, steps: int) -> None:
+    def _prefill(self, prompts: Sequence[Prompt], pairs: Indices, steps: int) -> None:
+        prompt = pairs[:, 0]
         # The prompt's last token chooses the response's first, so its attention has to be biased like theirs.
         shortened = [own.tokens.without_last() for own in prompts]
         self._lay_out([own.ids for own in shortened], [own.labels for own in shortened], steps)
         self.row = prompt
+        self.token_masks = TokenMasks(prompts, self.effects, pairs, self.inputs.first_column[prompt], self.inputs.width)
         self.last_token = np.array([own.tokens.ids[-1] for own in prompts])[prompt]
         if self.inputs.width:
             self._read(self._tensor(self.inputs.ids), self.inputs.is_token, softmax=None)
@@ -98,12 +103,13 @@ class Prefixes:
     def _encode(self, prompts: Sequence[Prompt], pairs: Indices, steps: int) -> None:
         """Each pair has a row of the inputs, since a system may put states of its own before the prompt's."""
         of_prompt = [self.network.encode(prompt) for prompt in prompts]
-        ids, labels, states = [], [], []
+        ids, labels, states, first_columns = [], [], [], []
         for prompt, system in pairs:
             tokens = prompts[prompt].tokens
             extra = self.effects[system].extra_states
             if extra is None:
                 extra = of_prompt[prompt][:0]
+            first_columns.append(len(extra))
             ids.append([0] * len(extra) + tokens.ids)
             labels.append([CONTROL] * len(extra) + tokens.labels)
             states.append(torch.cat([extra.to(of_prompt[prompt]), of_prompt[prompt]]))
@@ -111,6 +117,7 @@ class Prefixes:
         self.encoded = torch.stack([functional.pad(own, (0, 0, 0, self.inputs.width - len(own))) for own in states])
 
         self.row = np.arange(len(pairs))
+        self.token_masks = TokenMasks(prompts, self.effects, pairs, np.array(first_columns), self.inputs.width)
         *forced, last = self.network.start
         for token in forced:
             self.feed(np.full(len(pairs), token), self._steering())
@@ -120,7 +127,8 @@ class Prefixes:
         self.inputs = Inputs(ids, labels, self.effects, steps, self.network.sites, self.network.has_encoder)
 
     def _steering(self) -> Steering:
-        return Steering(self.inputs, self.row, self.system, self.step, self.fed + 1, self.network.device, self.traced)
+        log_bias = self.inputs.log_bias(self.row, self.system, self.step, self.token_masks.log_weights())
+        return Steering(self.inputs, self.row, self.system, log_bias, self.fed + 1, self.network.device, self.watched)
 
     def _read(self, ids: Tensor, is_token: np.ndarray, softmax: Softmax | None) -> Tensor:
         """A pass of a model without an encoder. `is_token` spans the earlier columns and those of `ids`."""

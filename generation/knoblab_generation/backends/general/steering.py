@@ -9,6 +9,7 @@ from torch import Tensor
 
 from knoblab_generation.backends.shared.masks import UNBIASED, biased_heads, log_weight_table
 from knoblab_generation.backends.shared.steps import Indices
+from knoblab_generation.backends.shared.watching import pointing_attention
 from knoblab_generation.knobs.effects import Effects, InputAttention
 from knoblab_generation.settings import CONTROL
 
@@ -46,8 +47,9 @@ class Inputs:
 
         self.ids = np.zeros((len(ids), self.width), dtype=np.int64)
         self.labels = np.full_like(self.ids, len(self.segments))  # the label of padding
-        for row, (own_ids, own_labels) in enumerate(zip(ids, labels, strict=True)):
-            first = 0 if has_encoder else self.width - len(own_ids)  # a response follows its prompt with no gap
+        # Without an encoder, a response follows its prompt with no gap.
+        self.first_column = np.array([0 if has_encoder else self.width - len(own) for own in ids])
+        for row, (first, own_ids, own_labels) in enumerate(zip(self.first_column, ids, labels, strict=True)):
             columns = slice(first, first + len(own_ids))
             self.ids[row, columns] = own_ids
             self.labels[row, columns] = [self.segments.index(label) for label in own_labels]
@@ -59,10 +61,12 @@ class Inputs:
         self.log_weights = np.array([log_weight_table(own, self.segments, (), steps) for own in effects])
         self.biased_heads = np.array([biased_heads(own, layers, heads) for own in effects])
 
-    def log_bias(self, row: Indices, system: Indices, step: int) -> np.ndarray:
+    def log_bias(self, row: Indices, system: Indices, step: int, by_token: np.ndarray | None) -> np.ndarray:
         """[prefixes, width]. Multiplying attention by b and renormalising is adding log b to the scores."""
         labels = self.labels[row]
         bias = np.take_along_axis(self.log_weights[system, step], labels, axis=1)
+        if by_token is not None:
+            bias += by_token
         if self.has_encoder:  # with everything masked, a prefix attends to its prompt's tokens unbiased
             all_masked = np.isneginf(bias).all(axis=1)
             unbiased = self.log_weights[0, UNBIASED].copy()
@@ -76,17 +80,24 @@ class Steering:
     """The softmax of one pass. It biases the attention to the input, and notes where that attention went."""
 
     def __init__(
-        self, inputs: Inputs, row: Indices, system: Indices, step: int, fed: int, device: torch.device, traced: bool
+        self,
+        inputs: Inputs,
+        row: Indices,
+        system: Indices,
+        log_bias: np.ndarray,
+        fed: int,
+        device: torch.device,
+        watched: bool,
     ) -> None:
         """`row` and `system` are [prefixes]. `fed` counts the tokens after the input, with that of this pass."""
         self.inputs = inputs
         self.row = row
-        self.traced = traced
+        self.watched = watched
         self.calls = 0
-        self.weights: list[Tensor] = []  # [prefixes, heads, keys]: of the last layer, or of each when traced
+        self.weights: list[Tensor] = []  # [prefixes, width]: if watched, of each layer, averaged over heads
 
         own_tokens = 0 if inputs.has_encoder else fed
-        bias = np.pad(inputs.log_bias(row, system, step), [(0, 0), (0, own_tokens)])
+        bias = np.pad(log_bias, [(0, 0), (0, own_tokens)])
         self.bias = torch.from_numpy(bias).to(device)[:, None]  # [prefixes, 1, keys]
         self.biased_heads = None
         if not inputs.biased_heads.all():
@@ -105,25 +116,24 @@ class Steering:
         biased = scores.to(torch.float32, copy=True).reshape(len(self.row), site.heads, -1)
         biased[..., :keys] += bias
         weights = biased.softmax(-1)
-        if not self.traced:
-            self.weights.clear()
-        self.weights.append(weights[..., :keys])
+        if self.watched:
+            self.weights.append(self._to_input(weights[..., :keys]))
         return weights.view(scores.shape)
 
     def of_prefixes(self, prefixes: Indices) -> InputAttention:
-        """The last layer's attention, as knobs take it."""
+        """The attention as knobs take it."""
         device = self.bias.device
         row = self.row[prefixes]
         return InputAttention(
-            weights=self._to_input(self.weights[-1])[torch.from_numpy(prefixes).to(device)],
+            weights=pointing_attention(self.weights, self.inputs.has_encoder)[torch.from_numpy(prefixes).to(device)],
             token_ids=torch.from_numpy(self.inputs.ids[row]).to(device),
             labels=torch.from_numpy(self.inputs.labels[row]).to(device),
             segments=self.inputs.segments,
         )
 
     def by_segment(self) -> list[dict[str, float]]:
-        """Each prefix's attention to each segment, averaged over heads and the layers kept."""
-        attention = torch.stack([self._to_input(weights) for weights in self.weights]).mean(0).cpu().numpy()
+        """Each prefix's attention to each segment, averaged over heads and layers."""
+        attention = torch.stack(self.weights).mean(0).cpu().numpy()
         segments = self.inputs.segments
         found = []
         for labels, own_attention in zip(self.inputs.labels[self.row], attention, strict=True):

@@ -20,6 +20,8 @@ from knoblab_generation.backends.packed.network import Change, Network
 from knoblab_generation.backends.packed.prefill import prefill
 from knoblab_generation.backends.shared.layer_changes import LayerChanges
 from knoblab_generation.backends.shared.steps import Choose, Request, Step
+from knoblab_generation.backends.shared.token_masks import TokenMasks
+from knoblab_generation.backends.shared.watching import is_watched
 from knoblab_generation.knobs.effects import Effects
 
 NO_TOKEN = -1
@@ -37,19 +39,22 @@ def decode(
     """Each request's tokens, without those that start and end it."""
     limits = np.array([request.max_tokens for request in requests])  # [requests]
     steps = int(limits.max())
-    prompts, first_token, first_position = _split_off_first_token(network, prompts)
-    unforked = not traced and _is_unforked(network, effects, requests)
-    prompt_cache = prefill(network, prompts, effects, steps, room=steps if unforked else 0)
+    prefilled, first_token, first_position = _split_off_first_token(network, prompts)
+    watched = is_watched(effects, traced)
+    unforked = not watched and _is_unforked(network, requests)
+    prompt_cache = prefill(network, prefilled, effects, steps, room=steps if unforked else 0)
 
     # At first there is one prefix for each distinct prompt and system.
     live = np.arange(len(requests))
     pairs, prefix = np.unique([(request.prompt, request.system) for request in requests], axis=0, return_inverse=True)
     prompt, system = pairs.T  # [prefixes] each
+    first_columns = np.full(len(pairs), prompt_cache.first_token)
+    token_masks = TokenMasks(prompts, effects, pairs, first_columns, prompt_cache.length)
     forced = network.start[:-1]
     tokens_in_all = 0 if unforked else int((limits + len(forced)).sum())
     kv_cache = KVCache(network, len(pairs), tokens_in_all, steps + len(forced))
     for token in forced:
-        at_start = CrossAttention(prompt_cache, prompt, system, 0, traced)
+        at_start = CrossAttention(prompt_cache, prompt, system, 0, token_masks.log_weights(), watched=False)
         decode_one_token(network, np.full(len(prompt), token), first_position[prompt], kv_cache, at_start)
 
     written = np.full((len(requests), steps), NO_TOKEN)
@@ -58,11 +63,11 @@ def decode(
         attention: CrossAttention | UnforkedAttention
         changes = LayerChanges(effects, system, network.device)
         if unforked:
-            attention = UnforkedAttention(prompt_cache, prompt, system, step)
+            attention = UnforkedAttention(prompt_cache, prompt, system, step, token_masks.log_weights())
             positions = as_rows(first_position[prompt] + step, network.device)
             states = network.decoder(as_rows(last_token, network.device), positions, attention, change=changes)
         else:
-            attention = CrossAttention(prompt_cache, prompt, system, step, traced)
+            attention = CrossAttention(prompt_cache, prompt, system, step, token_masks.log_weights(), watched)
             states = decode_one_token(network, last_token, first_position[prompt], kv_cache, attention, changes)
         logits = network.head(states)[: len(prompt)]  # [prefixes, vocabulary]
         if isinstance(attention, CrossAttention):
@@ -82,6 +87,7 @@ def decode(
         parent, last_token = distinct.T  # [prefixes] each
         prompt, system = prompt[parent], system[parent]
         kv_cache.fork(parent)
+        token_masks.extend(parent, last_token)
     return [row[row != NO_TOKEN].tolist() for row in written]
 
 
@@ -129,11 +135,10 @@ def attend_to_prompt_and_self(attention: CrossAttention, kv_cache: KVCache, laye
     return pad_rows(from_prompt.add_(from_self), len(rows))
 
 
-def _is_unforked(network: Network, effects: Sequence[Effects], requests: Sequence[Request]) -> bool:
+def _is_unforked(network: Network, requests: Sequence[Request]) -> bool:
     """Whether `UnforkedAttention` serves. In bf16 each of its ever new lengths would cost a kernel's compilation."""
     one_response_each = len({request.prompt for request in requests}) == len(requests)
-    reads_attention = any(own.logit_changes for own in effects)
-    return one_response_each and not reads_attention and not network.encoder and network.dtype == torch.float32
+    return one_response_each and not network.encoder and network.dtype == torch.float32
 
 
 def _split_off_first_token(network: Network, prompts: Sequence[Prompt]) -> tuple[Sequence[Prompt], Indices, Indices]:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from knoblab_generation.prompts.tokens import tokenize
+
 # Tokenizers treat the start of a text specially, so the middle of one is read and written after one of these.
 LEAD_INS = ("the", "1")
 
@@ -35,6 +37,12 @@ class ResponseVocabulary:
             if self.read(tokens) == text:
                 return tokens
         return None
+
+    def tokenize(self, text: str) -> list[int]:
+        return tokenize(self.tokenizer, [text])["input_ids"][0]
+
+    def detokenize(self, tokens: Sequence[int]) -> str:
+        return str(self.tokenizer.decode(list(tokens), clean_up_tokenization_spaces=False))
 
     @cached_property
     def _lead_in(self) -> list[int]:

@@ -18,13 +18,13 @@ KNOBS = {
     "ramp": {"bias": RAMP},
     "some heads": {"bias": RAMP, "layers": [1], "heads": [0, 3]},
     "masked": {"bias": {"knowledge": 0, "history": 0, "prompt": 0}},
+    "copy gate": {"copy_gate": {"knowledge": 0.3}},
     "code": {"control": CODE},
     "short code in one layer": {"control": CODE | {"length": 3}, "layers": [0]},
     "only a code": {"control": CODE, "bias": {"knowledge": 0, "history": 0, "prompt": 0}},
 }
 ENCODER_KNOBS = {
     "noise": {"noise": 0.5},
-    "copy gate": {"copy_gate": {"knowledge": 0.3}},
     "all": {"noise": 0.2, "copy_gate": {"history": 0.5}, "control": CODE, "bias": RAMP, "heads": [1]},
 }
 

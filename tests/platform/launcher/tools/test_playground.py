@@ -88,7 +88,6 @@ def test_a_context_that_does_not_exist_is_said_so(address):
     ("field", "value", "words"),
     [
         ("noise", "0.5", "has no encoder"),
-        ("copy_gate", "0.2", "has no encoder"),
         ("weight_history", "-1", "0"),
         ("weight_history", "much", "number"),
         ("model", "/etc", "neither a hub name"),

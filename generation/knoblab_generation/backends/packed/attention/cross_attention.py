@@ -8,6 +8,7 @@ from knoblab_generation.backends.packed.attention.grid import Grid, Indices
 from knoblab_generation.backends.packed.attention.kv_cache import weighted_sums
 from knoblab_generation.backends.packed.attention.prompt_cache import PromptCache
 from knoblab_generation.backends.packed.attention.step_bias import StepBias
+from knoblab_generation.backends.shared.watching import pointing_attention
 from knoblab_generation.knobs.effects import InputAttention
 from knoblab_generation.settings import CONTROL
 
@@ -15,16 +16,24 @@ BLOCK_FROM = 4  # queries for a prompt's keys, from which one matrix product bea
 
 
 class CrossAttention:
-    def __init__(self, cache: PromptCache, prompt: Indices, system: Indices, step: int, traced: bool = False) -> None:
-        """`prompt` and `system` are [prefixes]."""
+    def __init__(
+        self,
+        cache: PromptCache,
+        prompt: Indices,
+        system: Indices,
+        step: int,
+        by_token: np.ndarray | None,
+        watched: bool,
+    ) -> None:
+        """As for `StepBias`. If `watched`, it notes where the attention went."""
         self.cache = cache
         self.prompt = prompt
         self.system = system
         self.prefixes = len(prompt)
-        self.traced = traced
-        self.weights: list[Tensor] = []  # [prefixes, heads, length]: of the last layer, or of each when traced
+        self.watched = watched
+        self.weights: list[Tensor] = []  # [prefixes, length]: of each layer, averaged over heads
 
-        self.bias = StepBias(cache, prompt, system, step)
+        self.bias = StepBias(cache, prompt, system, step, by_token)
 
         network = cache.network
         queries = len(prompt) * network.heads
@@ -51,28 +60,28 @@ class CrossAttention:
 
     def mix(self, layer: int, weights: Tensor) -> Tensor:
         """[prefixes, heads, length] -> [prefixes, heads * head_size]"""
-        if not self.traced:
-            self.weights.clear()
-        self.weights.append(weights)
+        if self.watched:
+            self.weights.append(weights.float().mean(1))
         values = self.cache.values[layer]
         if self.grid:
             return self.grid.multiply(weights, values[: self.cache.places_used]).flatten(1)
         return weighted_sums(values.flatten(0, 2), self.value_bags, weights).view(len(weights), -1)
 
     def of_prefixes(self, prefixes: Indices) -> InputAttention:
-        """The last layer's attention, as knobs take it."""
+        """The attention as knobs take it."""
         device = self.cache.network.device
         prompt = self.prompt[prefixes]
+        weights = pointing_attention(self.weights, has_encoder=self.cache.network.encoder is not None)
         return InputAttention(
-            weights=self.weights[-1][torch.from_numpy(prefixes).to(device)].float().mean(1),
+            weights=weights[torch.from_numpy(prefixes).to(device)],
             token_ids=torch.from_numpy(self.cache.ids[prompt]).to(device),
             labels=torch.from_numpy(self.cache.labels[prompt]).to(device),
             segments=self.cache.segments,
         )
 
     def by_segment(self) -> list[dict[str, float]]:
-        """Each prefix's attention to each segment, averaged over heads and the layers kept."""
-        attention = torch.stack(self.weights).float().mean((0, 2)).cpu().numpy()  # [prefixes, length]
+        """Each prefix's attention to each segment, averaged over heads and layers."""
+        attention = torch.stack(self.weights).mean(0).cpu().numpy()  # [prefixes, length]
         segments = self.cache.segments
         # All extra states count as one label after the segments. So does padding, which gets no attention.
         labels = np.minimum(self.cache.labels[self.prompt], len(segments))

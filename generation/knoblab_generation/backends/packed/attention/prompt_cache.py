@@ -85,10 +85,12 @@ class PromptCache:
         mask = np.where(np.arange(self.length) < first_visible[:, None], -np.inf, 0).astype(np.float32)
         return torch.from_numpy(mask).to(self.network.device)[:, None]
 
-    def log_bias(self, prompt: Indices, system: Indices, step: int) -> Tensor:
+    def log_bias(self, prompt: Indices, system: Indices, step: int, by_token: np.ndarray | None = None) -> Tensor:
         """[prefixes, 1, length]. Multiplying attention by b and renormalising is adding log b to the scores."""
         labels = self.labels[prompt]  # [prefixes, length]
         bias = np.take_along_axis(self.log_weights[system, step], labels, axis=1)
+        if by_token is not None:
+            bias += by_token
         if self.network.encoder:  # with everything masked, a prefix attends to its prompt's tokens unbiased
             all_masked = np.isneginf(bias).all(axis=1)
             is_token = labels[all_masked] < len(self.segments)

@@ -1,5 +1,6 @@
 """What one step adds to the scores of the prompts' tokens: the systems' weights, the padding and the window."""
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -9,11 +10,13 @@ from knoblab_generation.backends.shared.masks import UNBIASED
 
 
 class StepBias:
-    def __init__(self, cache: PromptCache, prompt: Indices, system: Indices, step: int) -> None:
-        """`prompt` and `system` are [prefixes]."""
+    def __init__(
+        self, cache: PromptCache, prompt: Indices, system: Indices, step: int, by_token: np.ndarray | None
+    ) -> None:
+        """`prompt` and `system` are [prefixes]. `by_token` is as `TokenMasks.log_weights` gives it."""
         self.cache = cache
         self.system = system
-        self.biased = cache.log_bias(prompt, system, step)
+        self.biased = cache.log_bias(prompt, system, step, by_token)
         self.unbiased = None  # for the heads that a system leaves alone
         if not cache.biased_heads.all():
             self.unbiased = cache.log_bias(prompt, system, UNBIASED)

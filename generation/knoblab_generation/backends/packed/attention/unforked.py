@@ -14,7 +14,9 @@ from knoblab_generation.backends.packed.attention.step_bias import StepBias
 
 
 class UnforkedAttention:
-    def __init__(self, cache: PromptCache, prompt: Indices, system: Indices, step: int) -> None:
+    def __init__(
+        self, cache: PromptCache, prompt: Indices, system: Indices, step: int, by_token: np.ndarray | None
+    ) -> None:
         """`prompt` and `system` are [prefixes], and no prompt stands twice."""
         self.network = cache.network
         self.step = step
@@ -36,7 +38,8 @@ class UnforkedAttention:
         self.newest_keys = keys[..., -1].unbind()  # for each layer: [prefixes, key heads, head_size]
         self.newest_values = values[..., -1, :].unbind()
 
-        self.prompt_bias = StepBias(cache, prompt[prefix_at], system[prefix_at], step)
+        placed_by_token = None if by_token is None else by_token[prefix_at]
+        self.prompt_bias = StepBias(cache, prompt[prefix_at], system[prefix_at], step, placed_by_token)
         self.common_bias = self._bias(0) if self.prompt_bias.same_in_all_layers else None
 
     def __call__(self, layer: int, rows: Tensor) -> Tensor:
