@@ -10,6 +10,7 @@ from knoblab.experiments.file import ExperimentFile, resolve_chosen
 from knoblab.experiments.inputs import Inputs
 from knoblab_core.errors import UserError
 from knoblab_generation.data.contexts import Item
+from knoblab_generation.spec import SystemSpec
 from tests.checkpoints import write_configuration
 
 pytestmark = pytest.mark.django_db
@@ -36,7 +37,10 @@ def experiment(tmp_path):
     ("system", "key"),
     [
         ({"noise": 0.5}, ("noise",)),
-        ({"copy_gate": {"knowledge": 0.2}}, ("copy_gate",)),
+        (
+            {"model": {"name": "plain", "prompt": "{history}"}, "copy_gate": {"knowledge": 0.2}},
+            ("copy_gate", "knowledge"),
+        ),
         ({"layers": [0, 2]}, ("layers",)),
         ({"heads": [4]}, ("heads",)),
         ({"model": "paired", "layers": [3]}, ("layers",)),
@@ -89,3 +93,11 @@ assert list(inspect_model({json.dumps(str(tmp_path))}, model).objections(recipe,
 assert not {{"torch", "transformers"}} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_the_launch_says_how_many_contexts_have_no_entity(experiment):
+    spec, _, inputs = experiment({})
+    spec = spec.model_copy(update={"systems": [SystemSpec(name="named", entities={"segment": "knowledge"})]})
+    items = [Item(text, {"history": ["Hi."], "knowledge": text}) for text in ("In Rome.", "Owls hunt.", "in rome")]
+    [note] = preflight.require(spec, resolve_chosen(spec, items, inputs.read), inputs)
+    assert note.startswith("System 'named': 2 of 3 contexts have no name or number in 'knowledge'")
