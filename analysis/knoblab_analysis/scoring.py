@@ -10,6 +10,7 @@ from knoblab_analysis.metrics import METRICS, MetricScale
 from knoblab_analysis.metrics.base import Model, Ratio
 from knoblab_analysis.metrics.choosing import MetricsSpec, check_installed
 from knoblab_analysis.metrics.outside import OutsideMetric, outside_scale
+from knoblab_analysis.metrics.perplexity import PERPLEXITY, unscored
 from knoblab_analysis.metrics.scorer import VARYING, Scorer
 from knoblab_analysis.models import Score, Scoring
 from knoblab_core.jobs.kinds import JobContext, Kind, Lane, Output, Payload
@@ -81,6 +82,14 @@ def scoring_jobs(experiment: Experiment, growing: Collection[int] = ()) -> list[
             payload = ScoreJob(scorings=[scoring.id for scoring in scorings], items=items)
             jobs.append(SCORE.job(payload, size=len(items) * per_context * len(scorings)))
     return jobs
+
+
+def notes(experiment: Experiment) -> list[str]:
+    """On generated systems that lack a score."""
+    if not experiment.scorings.filter(metric=PERPLEXITY.name, file="").exists():
+        return []
+    recipes = {system.name: system.recipe for system in experiment.systems.generated()}
+    return [f"There is {clause}." for clause in unscored(recipes)]
 
 
 def score(job: ScoreJob, job_context: JobContext) -> Output:

@@ -154,7 +154,7 @@ class Recipe(ResolvedKeys, _RecipeKeys, PlainKeys):  # type: ignore[misc, valid-
     def why_no_perplexity(self) -> str | None:
         """Why the human response has no probability under this system, if it has none."""
         if self.model.endpoint:
-            return "a hosted model shows no probabilities"
+            return "a hosted model gives no probabilities"
         return next(filter(None, (knob.why_no_perplexity() for knob in self.knobs())), None)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 from django.db.models import Count, Max
 
-from knoblab_analysis import outside_scoring
+from knoblab_analysis import outside_scoring, scoring
 from knoblab_analysis.export import (
     anonymity,
     data_files,
@@ -134,6 +134,7 @@ def _add_experiment(results: Results, experiment: Experiment, responses: pd.Data
     results.provenance = [*provenance.facts(experiment), *hosted.facts(experiment, responses)]
     results.notes += provenance.notes(experiment, responses)
     results.notes += hosted.notes(experiment, responses)
+    results.notes += scoring.notes(experiment)
     results.notes += outside_scoring.notes(experiment, options_of(experiment))
     results.sweeps = {system.name: system.sweep for system in experiment.systems.all() if system.sweep}
     results.setups = record.setups(experiment, responses)

@@ -4,8 +4,6 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from knoblab_analysis.metrics import METRICS
-from knoblab_analysis.metrics.base import Model
 from knoblab_generation.backends.hosted.answers import Mark
 from knoblab_generation.models import Experiment, System
 
@@ -28,10 +26,6 @@ def notes(experiment: Experiment, responses: pd.DataFrame) -> Iterator[str]:
             )
         if len(set(answers["answered_by"]) - {""}) > 1:
             yield f"The responses of {system.name} come from more than one model: {_models(answers)}."
-    names = ", ".join(system.name for system in experiment.systems.hosted())
-    for scoring in experiment.scorings.filter(file=""):
-        if names and METRICS[scoring.metric].model is Model.OWN:
-            yield f"There is no {scoring.metric} for {names}: a hosted model does not give the probabilities it needs."
 
 
 def _answered(experiment: Experiment, responses: pd.DataFrame) -> Iterator[tuple[System, pd.DataFrame]]:

@@ -75,7 +75,7 @@ class Knob(Schema):
         """Raise `UserError` for what only the loaded model can tell."""
 
     def why_no_perplexity(self) -> str | None:
-        """If it leaves the human response with no probability: a clause about the system, as in "its template ..."."""
+        """If it leaves the human response with no probability: a clause that says why."""
         return None
 
     def add_effects(self, effects: Effects, model: LocalModel) -> None:

@@ -70,7 +70,7 @@ class ResponseTemplate(Knob):
             )
 
     def why_no_perplexity(self) -> str | None:
-        return "its template rules out the human response" if self.template else None
+        return "a template rules out the human response" if self.template else None
 
     def add_effects(self, effects: Effects, model: LocalModel) -> None:
         if self.template:

@@ -13,9 +13,9 @@ import pandas as pd
 from knoblab.api import functions
 from knoblab.api.analysis import Source
 from knoblab.experiments.trial import load_model, run_trial
-from knoblab_analysis.metrics import METRICS, metric_scale
-from knoblab_analysis.metrics.base import Model
+from knoblab_analysis.metrics import metric_scale
 from knoblab_analysis.metrics.choosing import MetricsSpec
+from knoblab_analysis.metrics.perplexity import PERPLEXITY, unscored
 from knoblab_analysis.metrics.scorer import per_response
 from knoblab_analysis.ratings.outside import FRAME, frame_table
 from knoblab_core.errors import UserError, suggest
@@ -97,9 +97,8 @@ class Steerable:
         if source != "knowledge":  # a source that is named has to exist, even where no metric reads it
             options["source"] = source
         scoring = MetricsSpec.from_dict(options, "metrics")
-        for name in metrics:
-            if self.spec.endpoint and METRICS[name].model is Model.OWN:
-                raise UserError(f"metrics: {name} needs a model's probabilities, which a hosted one does not give.")
+        if PERPLEXITY.name in metrics:
+            _check_perplexity(by_name)
         trial = run_trial(pipeline, items, settings.runs, scoring, data_spec.turns, human, call)
         columns = {
             name: per_response(metric_scale(name), scores, trial.responses) for name, scores in trial.scores.items()
@@ -195,6 +194,15 @@ def _warn_of_idle_knobs(systems: Mapping[str, Recipe], items: Sequence[Item]) ->
         for knob in recipe.knobs():
             for note in knob.idle_in(items):
                 warnings.warn(f"System '{name}': {note.message}", stacklevel=3)
+
+
+def _check_perplexity(systems: Mapping[str, Recipe]) -> None:
+    """An error if no system can have one, and a warning if only some can."""
+    message = " ".join(f"There is {clause}." for clause in unscored(systems))
+    if message and all(recipe.why_no_perplexity() for recipe in systems.values()):
+        raise UserError(f"metrics: {message}")
+    if message:
+        warnings.warn(message, stacklevel=3)
 
 
 def _warn_of_cuts(responses: pd.DataFrame) -> None:

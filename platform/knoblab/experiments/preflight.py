@@ -11,6 +11,7 @@ from knoblab.experiments.inputs import Inputs
 from knoblab_analysis.judges import kinds, launching
 from knoblab_analysis.metrics import METRICS
 from knoblab_analysis.metrics.base import Model, Need
+from knoblab_analysis.metrics.perplexity import PERPLEXITY, unscored
 from knoblab_core.errors import UserError
 from knoblab_generation.backends import inspect_model
 from knoblab_generation.backends.base import Checker, ModelError, Unreachable
@@ -61,7 +62,7 @@ def faults(spec: ExperimentFile, resolved: Resolved, inputs: Inputs, only: Conta
             for objection in model.objections(recipe, list(spec.data.segments)):
                 found.append(_place(objection, index, system))
     notes = [
-        *_unmeasured(spec, resolved),
+        *_unmeasured(resolved),
         *_self_scored(spec, resolved),
         *_unbiased(spec, resolved),
         *_idle(spec, resolved),
@@ -97,13 +98,11 @@ def _of_judges(spec: ExperimentFile, resolved: Resolved, inputs: Inputs) -> Iter
             yield Fault(("judges", index, "criteria"), objection, judge=judge.name)
 
 
-def _unmeasured(spec: ExperimentFile, resolved: Resolved) -> Iterator[Fault]:
-    """Metrics that the file names, and that hosted systems will lack."""
-    hosted = [name for name, recipe in resolved.recipes.items() if recipe.model.endpoint]
-    for metric in spec.metrics.names or []:
-        if hosted and METRICS[metric].model is Model.OWN:
-            message = f"There will be no {metric} for {', '.join(hosted)}: a hosted model gives no probabilities."
-            yield Fault(("metrics", "names"), message, blocks=False)
+def _unmeasured(resolved: Resolved) -> Iterator[Fault]:
+    """Perplexity, for systems that can have none."""
+    if PERPLEXITY.name in resolved.metrics:
+        for clause in unscored(resolved.recipes):
+            yield Fault(("metrics", "names"), f"There will be {clause}.", blocks=False)
 
 
 def _self_scored(spec: ExperimentFile, resolved: Resolved) -> Iterator[Fault]:

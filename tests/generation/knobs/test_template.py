@@ -92,7 +92,7 @@ def test_every_response_matches_its_template(tiny, family, before, between, afte
 
 
 def follow(model, template, wishes, max_tokens=30):
-    """The response of a model that wants each of these pieces in turn, wherever it has a choice. Then it wants to end."""
+    """The response of a model that wants each of these pieces in turn, where it has a choice, and then to end."""
     constraint = effects(model, template=template).constraint
     wishes = model.tokenizer.convert_tokens_to_ids(wishes)
     written = []
@@ -129,7 +129,7 @@ def test_a_gap_ends_by_the_stated_rule(tiny, template, wishes, expected):
 
 def test_a_gap_that_runs_out_of_room_counts_as_cut_off(tiny):
     # 8 tokens: "I", " because" and "." are 3, and 2 are kept for the second gap, which takes only one of them.
-    wishes = "▁like ▁tea ▁is ▁you .".split()
+    wishes = ["▁like", "▁tea", "▁is", "▁you", "."]
     assert follow(tiny["t5"][1], "I {} because {}.", wishes, max_tokens=8) == ("I like tea is because you.", True)
 
 

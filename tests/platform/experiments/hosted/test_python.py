@@ -27,7 +27,7 @@ def test_knobs_perplexity_and_a_device_are_refused_before_anything_is_asked(lab)
     model = knoblab.load("big", endpoint="lab")
     with pytest.raises(UserError, match="The knob 'bias' needs a local model"):
         model.generate(CONTEXTS, [{"name": "steered", "bias": {"knowledge": 5}}])
-    with pytest.raises(UserError, match="ppl_r needs a model's probabilities"):
+    with pytest.raises(UserError, match="no ppl_r for base: a hosted model gives no probabilities"):
         model.generate(CONTEXTS, metrics=["ppl_r"])
     with pytest.raises(UserError, match="device is for local models"):
         knoblab.load("big", endpoint="lab", device="cpu")
