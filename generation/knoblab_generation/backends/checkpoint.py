@@ -52,6 +52,14 @@ def pin(name: str, revision: str | None = None) -> Source:
     return _pin(name, revision, "model", CONFIG_FILE)
 
 
+def pin_unchanged(name: str, revision: str | None) -> Source:
+    """`pin`, where `revision` may also be the hash that a folder had."""
+    source = pin(name, revision)
+    if revision and is_folder(name) and source.revision != revision:
+        raise UserError(f"The files in {name} are not those that this experiment began with.")
+    return source
+
+
 def pin_adapter(name: str) -> Source:
     return _pin(name, None, "adapter", ADAPTER_CONFIG)
 

@@ -1,7 +1,9 @@
 """The model that a process keeps loaded between batches."""
 
 import os
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import replace
 from typing import Any
 
@@ -17,6 +19,8 @@ from knoblab_generation.backends.hardware import best_device, describe, release_
 from knoblab_generation.backends.resolver import PinnedModel
 
 _loaded: dict[Hashable, Any] = {}
+_second: dict[Hashable, Any] = {}  # the model that was loaded `alongside`
+_is_alongside = ContextVar("is_alongside", default=False)
 
 
 def device() -> torch.device:
@@ -27,17 +31,36 @@ def device() -> torch.device:
 
 def keep_loaded[T](key: Hashable, name: str, load: Callable[[], T]) -> T:
     """One model at a time, so that a worker needs the memory of its largest and not of all."""
-    if key not in _loaded:
-        unload()
-        _loaded[key] = load()
-        status["model"] = name
-    found: T = _loaded[key]
+    if key not in _loaded and key not in _second:
+        if _is_alongside.get():
+            _release(_second)
+            _second[key] = load()
+        else:
+            unload()
+            _loaded[key] = load()
+            status["model"] = name
+    found: T = (_loaded | _second)[key]
     return found
 
 
+@contextmanager
+def alongside() -> Iterator[None]:
+    """One more model may be loaded here, for work that needs it by turns with the first."""
+    token = _is_alongside.set(True)
+    try:
+        yield
+    finally:
+        _is_alongside.reset(token)
+
+
 def unload() -> None:
-    if _loaded:
-        _loaded.clear()
+    _release(_second)
+    _release(_loaded)
+
+
+def _release(models: dict[Hashable, Any]) -> None:
+    if models:
+        models.clear()
         release_memory()
 
 

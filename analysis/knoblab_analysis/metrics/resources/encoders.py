@@ -13,7 +13,7 @@ from transformers import AutoModelForSequenceClassification
 
 from knoblab_analysis.metrics.resources.bart_classifier import BartClassifier
 from knoblab_generation.backends import resident
-from knoblab_generation.backends.checkpoint import pin
+from knoblab_generation.backends.checkpoint import pin_unchanged
 from knoblab_generation.backends.pretrained import load_model, load_tokenizer
 from knoblab_generation.backends.shared.batches import chunks
 from knoblab_generation.backends.shared.linear import pack_linears
@@ -80,15 +80,15 @@ def even_parts(ids: list[int], most: int) -> list[list[int]]:
     return [ids[start:end] for start, end in pairwise(bounds)]
 
 
-def classifier(name: str) -> Encoder:
+def classifier(name: str, revision: str | None = None) -> Encoder:
     def load() -> Encoder:
-        source = pin(name)
+        source = pin_unchanged(name, revision)
         model = load_model(AutoModelForSequenceClassification, source, torch.float32, resident.device())
         if model.config.model_type == "bart":
             return Encoder(BartClassifier(model), load_tokenizer(source))
         return Encoder(pack_linears(model), load_tokenizer(source))
 
-    return resident.keep_loaded(("classifier", name), name, load)
+    return resident.keep_loaded(("classifier", name, revision), name, load)
 
 
 def classify(name: str, label: str, texts: list[str]) -> dict[str, float]:
