@@ -95,6 +95,7 @@ class System(models.Model):
     revision = models.CharField(max_length=64, default="")
     adapter = models.TextField(default="", db_default="")  # where it is, like `source`
     adapter_revision = models.CharField(max_length=64, default="", db_default="")
+    critic_revision = models.CharField(max_length=64, default="", db_default="")  # of the model that best_of names
     precision = models.CharField(max_length=4, default="")
     backend = models.CharField(max_length=20, default="", db_default="")  # the one that ran it
     tokenizer = models.CharField(max_length=64, default="")  # a hash of its vocabulary
@@ -127,19 +128,51 @@ class System(models.Model):
         """Of a generated system."""
         return Recipe.model_validate(self.settings)
 
+    @property
+    def pinned_recipe(self) -> Recipe:
+        """With the version of its critic that a worker fixed."""
+        if not self.critic_revision:
+            return self.recipe
+        selection = self.recipe.best_of.model_copy(update={"revision": self.critic_revision})
+        return self.recipe.model_copy(update={"best_of": selection})
 
-class Response(models.Model):
-    context = models.ForeignKey(Context, models.CASCADE, related_name="responses", db_index=False)
-    system = models.ForeignKey(System, models.CASCADE, related_name="responses")
+    @property
+    def is_answered(self) -> bool:
+        """Whether anything stored depends on its settings."""
+        return self.responses.exists() or self.candidates.exists()
+
+
+class Written(models.Model):
+    """What a system wrote."""
+
     run = models.IntegerField()
     text = models.TextField()
-    input_truncated = models.BooleanField(db_default=False)
     cut_off = models.BooleanField(db_default=False)  # at max_new_tokens
     # What a hosted model's server said of it. The counts are empty where it gave none.
     answered_by = models.TextField(db_default="")
     input_tokens = models.IntegerField(null=True)
     output_tokens = models.IntegerField(null=True)
     mark = models.CharField(max_length=10, db_default="")  # "refused" or "empty"
+
+    class Meta:
+        abstract = True
+
+
+class Candidate(Written):
+    """A paid answer for `best_of`. It goes when its response is stored, which then counts its tokens."""
+
+    context = models.ForeignKey(Context, models.CASCADE, related_name="candidates", db_index=False)
+    system = models.ForeignKey(System, models.CASCADE, related_name="candidates")
+    draw = models.IntegerField()  # from 0
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["context", "system", "run", "draw"], name="candidate_once")]
+
+
+class Response(Written):
+    context = models.ForeignKey(Context, models.CASCADE, related_name="responses", db_index=False)
+    system = models.ForeignKey(System, models.CASCADE, related_name="responses")
+    input_truncated = models.BooleanField(db_default=False)
 
     hidden_by = "system_id"
     objects = Visible()

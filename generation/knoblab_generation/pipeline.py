@@ -13,6 +13,7 @@ from knoblab_core.errors import UserError
 from knoblab_core.schema import plain, refuse_repeats
 from knoblab_generation.backends.base import Backend, Batch, Generated, Slot, Surprisal
 from knoblab_generation.batching import batches
+from knoblab_generation.candidates import Contest, Critic, objections, winners
 from knoblab_generation.data.contexts import Item
 from knoblab_generation.recipes import check_segments
 from knoblab_generation.spec import Recipe, SystemSpec
@@ -33,6 +34,9 @@ def expand(systems: Sequence[SystemSpec], runs: int) -> list[tuple[SystemSpec, d
     refuse_repeats((plain(system.name) for system, _ in points), "system")
     if len(points) > MAX_SYSTEMS or len(points) * runs > MAX_PER_CONTEXT:
         raise ValueError(f"the limits are {MAX_SYSTEMS} systems, and {MAX_PER_CONTEXT:,} systems x runs")
+    draws = sum(system.best_of.count if system.best_of else 1 for system, _ in points) * runs
+    if draws > MAX_PER_CONTEXT:
+        raise ValueError(f"with best_of, a context gets {draws:,} samples, and the limit is {MAX_PER_CONTEXT:,}")
     return points
 
 
@@ -52,6 +56,7 @@ class Pipeline:
     backend: Backend
     systems: Mapping[str, Recipe]
     seed: int
+    critic: Critic | None = None  # systems with `best_of` need one
 
     def check(self, segments: Sequence[str]) -> None:
         """Refuse a system that cannot answer contexts with these segments."""
@@ -59,6 +64,8 @@ class Pipeline:
             check_segments(name, recipe, list(segments))
             try:
                 self.backend.check(recipe, segments)
+                if recipe.best_of:
+                    self._check_selection(recipe, segments)
             except UserError as error:
                 raise UserError(f"System '{name}': {error}") from None
 
@@ -71,13 +78,21 @@ class Pipeline:
         traced: bool = False,
     ) -> dict[ResponseKey, Generated]:
         """Every response that is not `done`, in the order of contexts, systems and runs."""
-        generated: dict[ResponseKey, Generated] = {}
+        drawn: dict[ResponseKey, list[Generated]] = defaultdict(list)
         for names in families(self.systems):
-            for some in batches(list(contexts), len(names) * runs, most=batch_size):
-                slots = {key: slot for key, slot in _slots(some, names, runs).items() if key not in done}
+            draws = [self.systems[name].draws for name in names]
+            for some in batches(list(contexts), sum(draws) * runs, most=batch_size):
+                slots = [
+                    (key, slot._replace(draw=draw))
+                    for key, slot in _slots(some, names, runs).items()
+                    if key not in done
+                    for draw in range(draws[slot.system])
+                ]
                 if slots:
-                    made = self.backend.generate(self._batch(some, names), list(slots.values()), traced)
-                    generated.update(zip(slots, made, strict=True))
+                    made = self.backend.generate(self._batch(some, names), [slot for _, slot in slots], traced)
+                    for (key, _), candidate in zip(slots, made, strict=True):
+                        drawn[key].append(candidate)
+        generated = self._chosen(contexts, drawn)
         in_order = _slots(contexts, list(self.systems), runs)
         return {key: generated[key] for key in in_order if key in generated}
 
@@ -91,6 +106,28 @@ class Pipeline:
             if slots and (losses := self.backend.surprisal(self._batch(answered, names), list(slots.values()))):
                 found.update(zip(slots, losses, strict=True))
         return found
+
+    def _check_selection(self, recipe: Recipe, segments: Sequence[str]) -> None:
+        assert self.critic, "best_of needs a critic"
+        if found := list(objections(recipe, segments, self.critic)):
+            raise UserError(" ".join(objection.message for objection in found))
+        self.critic.check(recipe.best_of)
+
+    def _chosen(
+        self, contexts: Sequence[Item], drawn: Mapping[ResponseKey, Sequence[Generated]]
+    ) -> dict[ResponseKey, Generated]:
+        chosen = {key: candidates[0] for key, candidates in drawn.items()}
+        items = {context.item_id: context for context in contexts}
+        contests = {
+            key: Contest(selection, items[key.item_id], [candidate.offered for candidate in candidates])
+            for key, candidates in drawn.items()
+            if (selection := self.systems[key.system].best_of)
+        }
+        if contests:
+            assert self.critic, "best_of needs a critic"
+            for key, best in zip(contests, winners(list(contests.values()), self.critic), strict=True):
+                chosen[key] = drawn[key][best].among(drawn[key])
+        return chosen
 
     def _batch(self, contexts: Sequence[Item], names: Sequence[str]) -> Batch:
         return Batch(contexts, [self.systems[name] for name in names], self.seed)

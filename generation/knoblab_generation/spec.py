@@ -148,6 +148,11 @@ class Recipe(ResolvedKeys, _RecipeKeys, PlainKeys):  # type: ignore[misc, valid-
     def wording(self) -> Wording:
         return self.model.wording(self.default_prompt, self.passages)
 
+    @property
+    def draws(self) -> int:
+        """The candidates for each response."""
+        return self.best_of.count if self.best_of else 1
+
     def knobs(self) -> list[Knob]:
         return [knob.pick(self) for knob in KNOBS]
 

@@ -113,6 +113,8 @@ USE_I18N = True  # for raters alone: the launcher and reports stay English, what
 LANGUAGE_CODE = "en"
 TIME_ZONE = "UTC"
 
+CRITIC = "knoblab_analysis.metrics.critic.CandidateScorer"  # for best_of, in the jobs that generate
+
 JOB_KINDS = [
     "knoblab.experiments.jobs.PREPARE",
     "knoblab_generation.database.jobs.GENERATE",

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import pandas as pd
+from django.db.models import Count, Sum
 
 from knoblab_generation.backends.hosted.answers import Mark
 from knoblab_generation.models import Experiment, System
@@ -13,6 +14,13 @@ COLUMNS = ["answered_by", "input_tokens", "output_tokens", "mark"]  # of respons
 def facts(experiment: Experiment, responses: pd.DataFrame) -> Iterator[tuple[str, str]]:
     for system, answers in _answered(experiment, responses):
         yield f"Answers of {system.name}", f"{_models(answers)}; {_tokens(answers)}"
+    for system in experiment.systems.hosted():
+        waiting = system.candidates.aggregate(
+            count=Count("id"), read=Sum("input_tokens", default=0), written=Sum("output_tokens", default=0)
+        )
+        if waiting["count"]:
+            tokens = f"{waiting['read']:,} more tokens in and {waiting['written']:,} out"
+            yield f"Candidates of {system.name} for unfinished responses", f"{waiting['count']:,}; {tokens}"
 
 
 def notes(experiment: Experiment, responses: pd.DataFrame) -> Iterator[str]:

@@ -14,7 +14,7 @@ from knoblab_annotation.language.wording import activated
 from knoblab_annotation.questions import Criterion
 from knoblab_annotation.questions.best import WON
 from knoblab_core.errors import UserError
-from knoblab_generation.backends.hosted.answers import Answer, Question
+from knoblab_generation.backends.hosted.answers import Answer, Question, total
 from knoblab_generation.backends.hosted.endpoints import Endpoint, find_endpoint
 from knoblab_generation.backends.hosted.estimates import SAMPLED, Expected, expect
 from knoblab_generation.model_spec import ModelSpec
@@ -118,8 +118,8 @@ class HostedJudge(Judge):
         said = "\n".join(reply.text for reply in replies)
         models = " and ".join(sorted({reply.model for reply in replies} - {""}))
         first, *others = (replace(judgement, reply=said, answered_by=models) for judgement in judgements)
-        input_tokens = _total([reply.input_tokens for reply in replies])
-        output_tokens = _total([reply.output_tokens for reply in replies])
+        input_tokens = total([reply.input_tokens for reply in replies])
+        output_tokens = total([reply.output_tokens for reply in replies])
         return [replace(first, input_tokens=input_tokens, output_tokens=output_tokens), *others]
 
 
@@ -132,8 +132,3 @@ def _answers(task: Task, replies: Sequence[Answer]) -> list[str]:
     if task.criterion.compares_responses:
         return [f"{fmean(map(float, shares)):.17g}" for shares in given.values()]
     return [answer for (answer,) in given.values()]
-
-
-def _total(counts: Sequence[int | None]) -> int | None:
-    known = [count for count in counts if count is not None]
-    return sum(known) if len(known) == len(counts) else None

@@ -43,7 +43,7 @@ class MetricsSpec(Options):
         refuse_repeats(names or [], "metric")
         for name in names or []:
             if name not in METRICS:
-                raise ValueError(f"unknown metric '{name}'. {_suggestion(name)}")
+                raise ValueError(f"unknown metric '{name}'. {suggestion(name)}")
         return names
 
     @property
@@ -91,7 +91,7 @@ def _objection(metric: Metric, options: Options, references: Sequence[str]) -> s
     return metric.objection(options, references) if metric.objection else None
 
 
-def _suggestion(typed: str) -> str:
+def suggestion(typed: str) -> str:
     """A metric's usual name does not say what it is compared with, so offer each, the references first."""
     spelled = re.sub(r"[\W_]", "", typed.casefold())
     stem = USUAL_NAMES.get(spelled, spelled)

@@ -1,9 +1,11 @@
 """What every back end does. Nothing here imports torch."""
 
+import hashlib
+import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol, Self
 
 from knoblab_core.errors import UserError
 from knoblab_generation.backends.checkpoint import Source
@@ -32,6 +34,13 @@ class Slot(NamedTuple):
     context: int  # an index into the batch's contexts
     system: int  # an index into its recipes
     run: int  # from 1
+    draw: int = 0  # of the response's candidates. The first is the response of a system that draws no others.
+
+
+def response_digest(seed: int, item_id: str, run: int, draw: int = 0) -> bytes:
+    """What decides the random numbers of one response, or of one of its further candidates."""
+    parts = [seed, item_id, run, draw] if draw else [seed, item_id, run]
+    return hashlib.sha256(json.dumps(parts).encode()).digest()
 
 
 @dataclass(frozen=True)
@@ -40,6 +49,15 @@ class Generated:
     input_truncated: bool
     cut_off: bool  # it reached max_new_tokens
     trace: Trace
+
+    @property
+    def offered(self) -> str:
+        """Its text as a candidate."""
+        return self.text
+
+    def among(self, candidates: Sequence[Self]) -> Self:
+        """As the one that was chosen from these."""
+        return self
 
 
 class Surprisal(NamedTuple):

@@ -31,7 +31,7 @@ def effects_of(recipe: Recipe, model: LocalModel) -> Effects:
 
 
 def stream_of(batch: Batch, slot: Slot) -> int:
-    return stream(batch.seed, batch.contexts[slot.context].item_id, slot.run)
+    return stream(batch.seed, batch.contexts[slot.context].item_id, slot.run, slot.draw)
 
 
 def build_prompts(
@@ -54,6 +54,6 @@ def build_prompts(
             context = batch.contexts[slot.context].segments
             tokens = own_layout.encode(tokenizer, context)
             index_of[key] = len(prompts)
-            prompts.append(Prompt(tokens, changes, stream_of(batch, slot), context))
+            prompts.append(Prompt(tokens, changes, stream_of(batch, slot._replace(draw=0)), context))
         indices.append(index_of[key])
     return prompts, indices

@@ -1,21 +1,20 @@
 """Exact nucleus sampling without sorting the vocabulary, from random numbers that no batch can disturb."""
 
-import hashlib
-import json
-
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
+
+from knoblab_generation.backends.base import response_digest
 
 Streams = NDArray[np.uint64]
 
 VOCABULARY_BLOCK = 128  # the vocabulary is read in blocks of this size, so it has to be padded to whole blocks
 
 
-def stream(seed: int, item_id: str, run: int) -> int:
+def stream(seed: int, item_id: str, run: int, draw: int = 0) -> int:
     """The key of one response's random numbers. Systems share it, so they differ by their knobs and not by luck."""
-    return int.from_bytes(hashlib.sha256(json.dumps([seed, item_id, run]).encode()).digest()[:8])
+    return int.from_bytes(response_digest(seed, item_id, run, draw)[:8])
 
 
 def branch(streams: Streams, counter: int) -> Streams:

@@ -2,11 +2,13 @@
 
 import hashlib
 import json
+import math
 import time
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 
 from knoblab_core.database import writing
 from knoblab_core.errors import UserError
@@ -18,12 +20,15 @@ from knoblab_core.sql import insert, scan
 from knoblab_core.versions import versions
 from knoblab_generation.backends.hosted.answers import Answer
 from knoblab_generation.backends.hosted.backend import NAME, open_hosted, question_for, rejection
+from knoblab_generation.data.contexts import Item
+from knoblab_generation.database.candidates import Place, chosen, waiting
+from knoblab_generation.database.critic import critic_of, pin_critic
 from knoblab_generation.database.paid import BLOCK, alone, through_outages
 from knoblab_generation.database.signals import responses_stored
-from knoblab_generation.models import Context, Experiment, Response, System
+from knoblab_generation.models import Candidate, Context, Experiment, Response, System
 from knoblab_generation.pipeline import Pipeline
 
-Place = tuple[int, int]  # a context's id, and a run
+Draw = tuple[Place, int]  # a response, and which of its candidates
 
 
 class AskJob(Payload, frozen=True):
@@ -36,10 +41,12 @@ def settle_hosted(experiment: Experiment) -> list[System]:
     new = [system for system in experiment.systems.hosted() if not system.fingerprint]
     for system in new:
         segments = list(experiment.contexts.values_list("segments", flat=True)[0])
-        Pipeline(open_hosted(system.recipe.model), {system.name: system.recipe}, experiment.seed).check(segments)
+        of_critic = pin_critic(system)
+        recipes = {system.name: system.pinned_recipe}
+        Pipeline(open_hosted(system.recipe.model), recipes, experiment.seed, critic_of(experiment)).check(segments)
         system.backend = NAME
         system.versions = versions(("knoblab", "django", "openai"))
-        parts = [system.settings, sorted(experiment.launches.latest("id").files.values()), experiment.seed]
+        parts = [system.settings, sorted(experiment.launches.latest("id").files.values()), experiment.seed, *of_critic]
         system.fingerprint = hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
     return new
 
@@ -76,24 +83,27 @@ def ask(job: AskJob, job_context: JobContext) -> Output:
     experiment = system.experiment
     endpoint = open_hosted(system.recipe.model).endpoint
     items = {context.id: context.item for context in Context.objects.filter(id__in=job.items).order_by("id")}
-    answers = system.responses.filter(context__in=job.items)
+    paid = system.candidates if system.recipe.best_of else system.responses
+    answers = paid.filter(context__in=job.items)
     with alone(str(system.id), job.items[0] // BLOCK, answers, job_context, patience=endpoint.timeout):
         lacking = _lacking(system, list(items))
         keeper = Keeper(system, job_context, len(lacking), began=time.perf_counter())
         questions = (
-            ((context, run), question_for(system.recipe, items[context], experiment.seed, run))
-            for context, run in lacking
+            (((context, run), draw), question_for(system.recipe, items[context], experiment.seed, run, draw))
+            for (context, run), draw in lacking
         )
         try:
             rejected = ask_all(endpoint, questions, keeper.keep, stop=job_context.withdrawn)
         except Unavailable as error:
+            keeper.choose(items)
             message = f"System '{system.name}': {error}"
             if not keeper.kept and not job_context.withdrawn.is_set():  # its other jobs would wait as long, in vain
                 queue.give_up(Job.objects.filter(kind=ASK.name, payload__system=system.id), message)
             raise UserError(message) from None
+        keeper.choose(items)
     job_context.report(*job_context.progress)
     if rejected:
-        reasons = {items[context].item_id: reason for (context, _), reason in rejected.items()}
+        reasons = {items[context].item_id: reason for ((context, _), _), reason in rejected.items()}
         raise UserError(f"System '{system.name}': {rejection(reasons)}")
     return Output()
 
@@ -104,19 +114,28 @@ class Keeper:
 
     system: System
     job_context: JobContext
-    wanted: int
+    wanted: int  # answers, of which a response takes `draws`
     began: float
     kept: int = 0
 
-    def keep(self, place: Place, answer: Answer) -> None:
-        through_outages(partial(self._store, place, answer))
+    def keep(self, draw: Draw, answer: Answer) -> None:
+        place, number = draw
+        through_outages(partial(self._store, place, answer, number if self.system.recipe.best_of else None))
         self.kept += 1
+        draws = self.system.recipe.draws
         _, size = self.job_context.progress
-        self.job_context.progress = (max(size - self.wanted + self.kept, 0), size)
+        self.job_context.progress = (max(size - math.ceil((self.wanted - self.kept) / draws), 0), size)
         status["model"] = self.system.recipe.model.name
-        status["rate"] = self.kept / (time.perf_counter() - self.began)
+        status["rate"] = self.kept / draws / (time.perf_counter() - self.began)
 
-    def _store(self, place: Place, answer: Answer) -> None:
+    def choose(self, items: Mapping[int, Item]) -> None:
+        """Store each response whose candidates have all come."""
+        if self.system.recipe.best_of and not self.job_context.withdrawn.is_set():
+            for place, answer in chosen(self.system, items).items():
+                through_outages(partial(self._store, place, answer))
+
+    def _store(self, place: Place, answer: Answer, draw: int | None = None) -> None:
+        """With a `draw`, as a candidate."""
         context, run = place
         row = {
             "context": context,
@@ -132,14 +151,21 @@ class Keeper:
                 return
             if not Context.objects.filter(id=context).exists():  # removed meanwhile
                 return
-            insert(Response, list(row), [list(row.values())])
-            responses_stored.send(Response, experiment=self.system.experiment, contexts=[context])
+            if draw is None:
+                insert(Response, list(row), [list(row.values())])
+                self.system.candidates.filter(context=context, run=run).delete()
+                responses_stored.send(Response, experiment=self.system.experiment, contexts=[context])
+            elif not self.system.responses.filter(context=context, run=run).exists():
+                insert(Candidate, [*row, "draw"], [[*row.values(), draw]])
 
 
-def _lacking(system: System, contexts: Sequence[int]) -> list[Place]:
+def _lacking(system: System, contexts: Sequence[int]) -> list[Draw]:
+    candidates = waiting(system, contexts)  # first, since another worker may be turning them into responses
     stored = set(system.responses.filter(context__in=contexts).values_list("context", "run"))
     runs = range(1, system.experiment.runs + 1)
-    return [(context, run) for context in contexts for run in runs if (context, run) not in stored]
+    places = [place for place in product(contexts, runs) if place not in stored]
+    draws = range(system.recipe.draws)
+    return [(place, draw) for place in places for draw in draws if draw not in candidates.get(place, ())]
 
 
 ASK = Kind("ask", AskJob, ask, Lane.MODELS, "Asking hosted models", "responses")

@@ -36,7 +36,8 @@ def generation_jobs(experiment: Experiment) -> list[Job]:
         wanted = len(family) * experiment.runs
         have = responses_by_context(family)
         lacking = [context for context in contexts if have[context] < wanted]
-        for items in batches(lacking, wanted, most=batch_size):
+        samples = sum(system.recipe.draws for system in family) * experiment.runs
+        for items in batches(lacking, samples, most=batch_size):
             payload = GenerateJob(systems=[system.id for system in family], items=items)
             jobs.append(GENERATE.job(payload, size=sum(wanted - have[item] for item in items)))
     return jobs + asking_jobs(experiment)

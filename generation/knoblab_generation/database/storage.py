@@ -91,7 +91,7 @@ def stored_items(experiment: Experiment) -> Iterator[tuple[int, Item]]:
 
 def answered_systems(experiment: Experiment | None) -> dict[str, System]:
     systems = experiment.systems.all() if experiment else []
-    return {system.name: system for system in systems if system.responses.exists()}
+    return {system.name: system for system in systems if system.is_answered}
 
 
 def plan(

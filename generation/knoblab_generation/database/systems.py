@@ -8,6 +8,7 @@ from dataclasses import replace
 from knoblab_core.versions import versions
 from knoblab_generation.backends import backend_for, resident
 from knoblab_generation.backends.resolver import PinnedModel, locate, pin_model
+from knoblab_generation.database.critic import critic_of, pin_critic
 from knoblab_generation.database.pins import FIRST_BACKEND, pinned_among, pinned_model
 from knoblab_generation.models import Experiment, System
 from knoblab_generation.pipeline import Pipeline
@@ -26,11 +27,12 @@ def settle(experiment: Experiment) -> list[System]:
         if adapter := model.source.adapter:
             system.adapter, system.adapter_revision = adapter.name, adapter.revision
         system.backend = resident.load(model).name
+        of_critic = pin_critic(system)
         pipeline = pipeline_for([system])
         pipeline.check(segments)
         system.tokenizer = pipeline.backend.vocabulary_hash
         system.versions = versions()
-        parts = [system.settings, digests, model.source.version, system.precision, experiment.seed]
+        parts = [system.settings, digests, model.source.version, system.precision, experiment.seed, *of_critic]
         if system.backend != FIRST_BACKEND:
             parts.append(system.backend)
         system.fingerprint = hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
@@ -40,7 +42,9 @@ def settle(experiment: Experiment) -> list[System]:
 
 def pipeline_for(family: Sequence[System]) -> Pipeline:
     backend = resident.load(pinned_model(family[0]))
-    return Pipeline(backend, {system.name: system.recipe for system in family}, family[0].experiment.seed)
+    experiment = family[0].experiment
+    recipes = {system.name: system.pinned_recipe for system in family}
+    return Pipeline(backend, recipes, experiment.seed, critic_of(experiment))
 
 
 def _pin(system: System) -> PinnedModel:

@@ -46,6 +46,7 @@ class Knob(Schema):
     """
 
     written: ClassVar[type[Schema] | None] = None
+    needs_local_model: ClassVar[bool] = True
 
     @classmethod
     def pick(cls, system: Schema) -> Self:

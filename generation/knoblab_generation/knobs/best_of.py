@@ -23,6 +23,7 @@ class BestOfSpec(Schema):
     classifier: FileName | None = None
     label: Name | None = None  # of the classifier
     masked_lm: FileName | None = None
+    revision: Name | None = None  # of that model
     keep: Literal["highest", "lowest"] | None = None  # by default a metric's good end, and a model's highest score
 
     @model_validator(mode="after")
@@ -31,6 +32,8 @@ class BestOfSpec(Schema):
             raise ValueError("give one of by (a metric), classifier and masked_lm")
         if self.label and not self.classifier:
             raise ValueError("label is one of a classifier's, so give it with classifier")
+        if self.revision and self.by:
+            raise ValueError("revision is that of a classifier or masked_lm")
         return self
 
     @property
@@ -49,6 +52,11 @@ class Selection(BestOfSpec):
     options: dict[str, JsonValue] = {}  # the keys of [metrics] that the metric reads
     turns: list[str] = []  # has the metric's source, if that is one of data.turns
 
+    @property
+    def measure(self) -> str:
+        """Equal for selections that give equal scores."""
+        return self.model_dump_json(exclude={"count", "keep"})
+
     def winner(self, scores: Sequence[float | None]) -> int:
         """The earliest of the best. The first, if none has a score."""
         assert self.keep, "it was not completed"
@@ -63,6 +71,7 @@ class WrittenBestOf(Schema):
 
 class BestOf(Knob):
     written = WrittenBestOf
+    needs_local_model = False
 
     best_of: Selection | None = Field(None, exclude_if=lambda selection: selection is None)
 
@@ -72,6 +81,9 @@ class BestOf(Knob):
         if spec is None or spec.count == 1:
             return cls()
         return cls(best_of=Selection(**spec.model_dump()))
+
+    def why_no_perplexity(self) -> str | None:
+        return "best_of chooses among samples, which gives a text no known probability" if self.best_of else None
 
     def add_effects(self, effects: Effects, model: LocalModel) -> None:
         """It has none."""

@@ -12,6 +12,7 @@ from knoblab_analysis.judges.spec import MAX_JUDGES, JudgeSpec
 from knoblab_analysis.metrics.bertscore import BERTSCORE, why_not_rescaled
 from knoblab_analysis.metrics.choosing import MetricsSpec
 from knoblab_analysis.metrics.choosing import choose as choose_metrics
+from knoblab_analysis.metrics.critic import completed
 from knoblab_analysis.metrics.outside import OutsideMetric, Roster, launch_notes, read_outside
 from knoblab_annotation.study import documents, sampling
 from knoblab_annotation.study.design import Design, RatingSpec
@@ -122,7 +123,7 @@ def resolve_chosen(spec: ExperimentFile, items: list[Item], read: Read) -> Resol
             recipes.check_segments(system.name, recipe, segments)
             recipes.check_unprompted(system.name, recipe, spec.data.unprompted)
             recipes.check_contexts(system.name, recipe, items)
-            generated[system.name] = recipe
+            generated[system.name] = completed(recipe, spec.metrics, spec.data.turns)
     has_local = any(not recipe.model.endpoint for recipe in generated.values())
     references = [text for item in items for text in item.references]
     metrics = choose_metrics(spec.metrics, segments, references, has_local)

@@ -177,7 +177,8 @@ def _entries(
     spec: ExperimentFile, resolved: Resolved, inputs: Inputs, reader: Rereader, called: list[functions.FunctionSystem]
 ) -> list[Entry]:
     imported = reader.responses(resolved.items) | {system.name: system.stored for system in called}
-    for name in spec.metrics.models.values():
+    critics = [recipe.best_of.model for recipe in resolved.recipes.values() if recipe.best_of]
+    for name in [*spec.metrics.models.values(), *filter(None, critics)]:
         inputs.model(name)  # so that the launch records a folder, and a browser names none
     local = {name: recipe for name, recipe in resolved.recipes.items() if not recipe.model.endpoint}
     sources = {name: inputs.model(recipe.model.name) for name, recipe in local.items()}

@@ -11,8 +11,10 @@ from knoblab.experiments.inputs import Inputs
 from knoblab_analysis.judges import kinds, launching
 from knoblab_analysis.metrics import METRICS
 from knoblab_analysis.metrics.base import Model, Need
+from knoblab_analysis.metrics.critic import CandidateScorer
 from knoblab_analysis.metrics.perplexity import PERPLEXITY, unscored
 from knoblab_core.errors import UserError
+from knoblab_generation import candidates
 from knoblab_generation.backends import inspect_model
 from knoblab_generation.backends.base import Checker, ModelError, Unreachable
 from knoblab_generation.backends.hosted.backend import open_hosted
@@ -21,7 +23,7 @@ from knoblab_generation.backends.resolver import follow_move, locate
 from knoblab_generation.knobs.base import Objection
 from knoblab_generation.models import Experiment
 from knoblab_generation.prompts.passages import passage_number, segment_of
-from knoblab_generation.spec import REFERENCE, ModelSpec, SystemSpec
+from knoblab_generation.spec import REFERENCE, ModelSpec, Recipe, SystemSpec
 
 KeyPath = tuple[str | int, ...]
 
@@ -51,6 +53,8 @@ def faults(spec: ExperimentFile, resolved: Resolved, inputs: Inputs, only: Conta
         recipe = resolved.recipes.get(name)
         if recipe is None or (only is not None and name not in only):
             continue
+        for objection in _of_selection(recipe, list(spec.data.segments), inputs):
+            found.append(_place(objection, index, system))
         if recipe.model not in models:
             models[recipe.model] = _inspect(recipe.model, inputs)
         model = models[recipe.model]
@@ -77,6 +81,16 @@ def require(spec: ExperimentFile, resolved: Resolved, inputs: Inputs, only: Cont
     if blocking:
         raise UserError("\n".join(blocking))
     return [str(fault) for fault in found]
+
+
+def _of_selection(recipe: Recipe, segments: list[str], inputs: Inputs) -> Iterator[Objection]:
+    if recipe.best_of and recipe.best_of.model:
+        try:
+            inputs.model(recipe.best_of.model)
+        except UserError as error:
+            yield Objection(("best_of", recipe.best_of.model_key), str(error))
+            return
+    yield from candidates.objections(recipe, segments, CandidateScorer(inputs.folders))
 
 
 def _of_judges(spec: ExperimentFile, resolved: Resolved, inputs: Inputs) -> Iterator[Fault]:

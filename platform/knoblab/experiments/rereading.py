@@ -102,7 +102,7 @@ class Rereader:
     def _answered(self) -> dict[str, Recipe]:
         """Of the generated systems that have responses."""
         generated = [system for system in self.stored_systems.values() if not system.imported]
-        return {system.name: system.recipe for system in generated if system.responses.exists()}
+        return {system.name: system.recipe for system in generated if system.is_answered}
 
     def _model_without_inheritance(self, system: SystemSpec) -> ModelSpec | None:
         """A system of prompt format 1 took nothing from [model] if it named a model. It keeps what it had."""

@@ -25,10 +25,10 @@ def _of_systems(experiment: Experiment | None, spec: ExperimentFile, resolved: R
         if not recipe.model.endpoint:
             continue
         have = _answers(experiment, name)
-        lacking = [item for item in resolved.items if have[item.item_id] < runs]
+        lacking = [item for item in resolved.items if have[item.item_id] < runs * recipe.draws]
         if not lacking:
             continue
-        requests = sum(runs - have[item.item_id] for item in lacking)
+        requests = sum(runs * recipe.draws - have[item.item_id] for item in lacking)
         step = math.ceil(len(lacking) / SAMPLED)
         sample = [question_for(recipe, item, spec.seed, run=1) for item in lacking[::step]]
         sentences.append(
@@ -39,8 +39,11 @@ def _of_systems(experiment: Experiment | None, spec: ExperimentFile, resolved: R
 
 
 def _answers(experiment: Experiment | None, name: str) -> Counter[str]:
-    """Their number, by the context's id."""
+    """The number that are paid for, by the context's id."""
     system = experiment.systems.filter(name=name).first() if experiment else None
-    if not system:
+    if not system or system.imported:
         return Counter()
-    return Counter(item_id for _, item_id in scan(system.responses.all(), "context__item_id"))
+    paid = Counter(item_id for _, item_id in scan(system.candidates.all(), "context__item_id"))
+    for _, item_id in scan(system.responses.all(), "context__item_id"):
+        paid[item_id] += system.recipe.draws
+    return paid

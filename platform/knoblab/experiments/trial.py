@@ -1,13 +1,14 @@
 """Generating and scoring at once, in memory: what the Python API and `knoblab tune` do in place of jobs."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
 
 from knoblab_analysis.metrics import METRICS
 from knoblab_analysis.metrics.choosing import MetricsSpec, check_installed, choose
+from knoblab_analysis.metrics.critic import CandidateScorer, completed
 from knoblab_analysis.metrics.scorer import Scorer, score_table
 from knoblab_analysis.ratings.answers import categories
 from knoblab_core.errors import UserError
@@ -57,8 +58,14 @@ def run_trial(
     turns: Collection[str] = ("history",),
     human: Sequence[str] = (),
     call: Callable[[], Mapping[ResponseKey, str]] = dict,
+    beside: Path = Path(),
 ) -> Trial:
-    """`human` names the systems that are the human response, and `call` gives Python functions' texts. They come last."""
+    """`human` names the systems that are the human response, and `call` gives Python functions' texts.
+
+    Those come last. `beside` is the folder in which to look for the models that `best_of` names.
+    """
+    systems = {name: completed(recipe, options, turns) for name, recipe in pipeline.systems.items()}
+    pipeline = replace(pipeline, systems=systems, critic=CandidateScorer(beside=beside))
     segments = list(contexts[0].segments)
     references = [text for context in contexts for text in context.references]
     metrics = choose(options, segments, references, generated=True)

@@ -66,6 +66,7 @@ class Search:
 
     spec: ExperimentFile
     read: Read
+    folder: Path
     backend: Backend
     baseline: Recipe
     origin: SystemSpec
@@ -94,7 +95,7 @@ class Search:
             )
             recipes.check_contexts("tuned", systems[str(value)], contexts)
         pipeline = Pipeline(self.backend, systems, spec.seed)
-        trial = run_trial(pipeline, contexts, spec.decoding.runs, self.options, spec.data.turns)
+        trial = run_trial(pipeline, contexts, spec.decoding.runs, self.options, spec.data.turns, beside=self.folder)
         gains = _against_baseline(trial.scores[self.goal], self.goal)
         losses = _against_baseline(trial.scores[limit.metric], limit.metric)
         columns = {
@@ -131,7 +132,7 @@ def tune(
     if baseline.model.endpoint:
         raise UserError(f"'{first.name}' uses a hosted model, which has no knobs to tune. Put a local system first.")
     model = baseline.model.model_copy(update={"backend": backend_for(baseline)})
-    search = Search(spec, read, load_model(model, folder), baseline, origin, knob, goal, limit, options)
+    search = Search(spec, read, folder, load_model(model, folder), baseline, origin, knob, goal, limit, options)
 
     grid = sorted(map(float, values or USUAL_VALUES.get(knob.split(".")[0], WEIGHTS)))
     found = search.measure(searched, grid)

@@ -2,8 +2,8 @@
 
 import enum
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Annotated, Any
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, Field, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
 
@@ -43,6 +43,23 @@ class Answer:
             "output_tokens": self.output_tokens,
             "mark": self.mark.value,
         }
+
+    @property
+    def offered(self) -> str:
+        """Its text as a candidate. A refusal is none."""
+        return "" if self.mark else self.text
+
+    def among(self, candidates: Sequence[Self]) -> Self:
+        """As the one that was chosen from these, with the tokens that they all used."""
+        input_tokens = total([candidate.input_tokens for candidate in candidates])
+        output_tokens = total([candidate.output_tokens for candidate in candidates])
+        return replace(self, input_tokens=input_tokens, output_tokens=output_tokens)
+
+
+def total(counts: Sequence[int | None]) -> int | None:
+    """Unknown, if the server gave no count for one of them."""
+    known = [count for count in counts if count is not None]
+    return sum(known) if len(known) == len(counts) else None
 
 
 def _or_none(value: object, validate: ValidatorFunctionWrapHandler) -> Any:

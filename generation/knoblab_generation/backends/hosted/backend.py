@@ -3,10 +3,11 @@
 import hashlib
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
+from typing import Self
 
 from knoblab_core.errors import UserError
-from knoblab_generation.backends.base import Batch, Generated, ModelError, Slot
+from knoblab_generation.backends.base import Batch, Generated, ModelError, Slot, response_digest
 from knoblab_generation.backends.hosted.answers import Answer, Question
 from knoblab_generation.backends.hosted.endpoints import Endpoint, find_endpoint
 from knoblab_generation.data.contexts import Item
@@ -23,6 +24,13 @@ SENT_DECODING = ("temperature", "top_p", "max_new_tokens")
 class Answered(Generated):
     answer: Answer = field(kw_only=True)
 
+    @property
+    def offered(self) -> str:
+        return self.answer.offered
+
+    def among(self, candidates: Sequence[Self]) -> Self:
+        return replace(self, answer=self.answer.among([candidate.answer for candidate in candidates]))
+
 
 @dataclass(frozen=True)
 class HostedBackend:
@@ -37,6 +45,8 @@ class HostedBackend:
     def objections(self, recipe: Recipe, segments: Sequence[str]) -> Iterator[Objection]:
         start = f"'{recipe.model.name}' is a hosted model, which takes only {', '.join(SENT_DECODING)}."
         for knob in recipe.knobs():
+            if not knob.needs_local_model:
+                continue
             for key in knob.model_dump(exclude_defaults=True):
                 yield Objection((key,), f"{start} The knob '{key}' needs a local model.")
         for key, value in recipe.decoding.model_dump(exclude_defaults=True).items():
@@ -60,7 +70,7 @@ class HostedBackend:
         item_ids = {}
         for slot in slots:
             item = batch.contexts[slot.context]
-            question = question_for(batch.recipes[slot.system], item, batch.seed, slot.run)
+            question = question_for(batch.recipes[slot.system], item, batch.seed, slot.run, slot.draw)
             key = hashlib.sha256(json.dumps(asdict(question)).encode()).hexdigest()
             keys.append(key)
             item_ids[key] = item.item_id
@@ -84,8 +94,8 @@ def open_hosted(spec: ModelSpec) -> HostedBackend:
         raise ModelError(str(error), "endpoint") from None
 
 
-def question_for(recipe: Recipe, item: Item, seed: int, run: int) -> Question:
-    digest = hashlib.sha256(json.dumps([seed, item.item_id, run]).encode()).digest()
+def question_for(recipe: Recipe, item: Item, seed: int, run: int, draw: int = 0) -> Question:
+    digest = response_digest(seed, item.item_id, run, draw)
     return Question(
         model=recipe.model.name,
         messages=messages(recipe, item.segments),

@@ -7,6 +7,7 @@ from typing import Any
 
 from django.contrib.auth.models import User
 
+from knoblab_analysis.metrics.critic import CandidateScorer
 from knoblab_core.database import writing
 from knoblab_core.files.text import storable
 from knoblab_core.jobs import queue
@@ -32,6 +33,7 @@ class PlayJob(Payload, frozen=True):
     recipes: list[Recipe]  # the baseline's, and that of the knobs
     draw: str  # the context's id. With the seed and the run, it decides the random numbers.
     adapter: str = ""  # where it is, like `source`
+    folders: dict[str, str] = {}  # as in `Launch`, for the models that best_of needs
     seed: int = 0
     run: int = 1
     pinned: PinnedModel | None = None  # the version that the experiment uses
@@ -71,10 +73,11 @@ def play(job: PlayJob, context: JobContext) -> Output:
     if steered.decoding.beams > 1:
         model = replace(model, backend=backend_for(steered))
     backend = resident.load(model)
-    Pipeline(backend, {"playground": steered}, job.seed).check(list(job.segments))
+    critic = CandidateScorer(job.folders)
+    Pipeline(backend, {"playground": steered}, job.seed, critic).check(list(job.segments))
     systems = {"baseline": baseline, "playground": steered}
     earlier_runs = {ResponseKey(job.draw, name, run) for name in systems for run in range(1, job.run)}
-    pipeline = Pipeline(backend, systems, job.seed)
+    pipeline = Pipeline(backend, systems, job.seed, critic)
     generated = pipeline.generate([Item(job.draw, job.segments)], job.run, done=earlier_runs, traced=True)
     return Output(result=[_as_json(made) for made in generated.values()])
 

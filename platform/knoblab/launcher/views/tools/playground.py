@@ -94,6 +94,7 @@ def _answer(request: HttpRequest, form: PlayForm) -> dict[str, Any]:
     payload = jobs.PlayJob(
         source=form.inputs.model(model.name),
         adapter=form.inputs.adapter(model.adapter),
+        folders=form.inputs.folders,
         pinned=jobs.pinned_by(form.experiment, form.recipes[0]) if form.experiment else None,
         segments=form.typed.segments,
         recipes=form.recipes,
