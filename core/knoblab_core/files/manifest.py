@@ -13,7 +13,7 @@ from pathlib import Path, PurePosixPath
 from knoblab_core.errors import UserError
 
 MANIFEST = "export.sha256"  # as `sha256sum` writes it, below a comment that names the owner
-HEADING = re.compile(r"# knoblab (export|analysis) ?(\w*)")
+HEADING = re.compile(r"# knoblab (export|analysis|tuning) ?(\w*)")
 LINE = re.compile(r"([0-9a-f]{64})  (.+)")
 NAMES_SHOWN = 5
 
@@ -24,7 +24,7 @@ Digests = dict[str, str]  # by a file's path within the folder
 class Owner:
     """Whose files a folder holds. Nobody else may replace them."""
 
-    kind: str  # "export" or "analysis"
+    kind: str  # "export", "analysis" or "tuning"
     identity: str = ""  # of an export's experiment, in letters and digits
 
     @property
@@ -33,6 +33,7 @@ class Owner:
 
 
 ANALYSIS = Owner("analysis")  # any analysis may replace another, since its ratings are kept elsewhere
+TUNING = Owner("tuning")
 
 
 @contextmanager
@@ -53,9 +54,19 @@ def exporting(
         shutil.rmtree(scratch)
 
 
+def require_room(folder: Path, owner: Owner, names: Collection[str]) -> None:
+    """Refuse at once what `exporting` would refuse only after long work, for files of these names."""
+    if in_the_way := [name for name in set(names) - _unedited(folder, owner) if _is_taken(folder, name)]:
+        raise _refusal(folder, in_the_way, owner)
+
+
+def _unedited(folder: Path, owner: Owner) -> set[str]:
+    return {name for name, digest in _listed(folder, owner).items() if _holds(folder / name, digest)}
+
+
 def _publish(scratch: Path, folder: Path, owner: Owner, unwanted: Collection[str], unlisted: Collection[str]) -> None:
     written = {path.relative_to(scratch).as_posix(): _digest(path) for path in scratch.rglob("*") if path.is_file()}
-    ours = {name for name, digest in _listed(folder, owner).items() if _holds(folder / name, digest)}
+    ours = _unedited(folder, owner)
     theirs = {name for name in {*written, *unwanted} - ours if _is_taken(folder, name)}
     in_the_way = [name for name in theirs if not _holds(folder / name, written.get(name))]
     if in_the_way:
@@ -129,7 +140,7 @@ def _refusal(folder: Path, names: list[str], owner: Owner) -> UserError:
     if len(names) > NAMES_SHOWN:
         shown += f" and {len(names) - NAMES_SHOWN} more"
     message = (
-        f"{folder.resolve()}: in the way of the {owner.kind}: {shown}. An {owner.kind} replaces only unedited files "
+        f"{folder.resolve()}: in the way of the {owner.kind}: {shown}. knoblab replaces only unedited files "
         f"that {MANIFEST} lists, so nothing was changed. Choose another folder, or move or rename what is in the way."
     )
     if "report.html" in names and not os.path.lexists(folder / MANIFEST):
@@ -143,7 +154,9 @@ def _refusal(folder: Path, names: list[str], owner: Owner) -> UserError:
 def _other_owner(folder: Path, found: Owner, owner: Owner) -> UserError:
     if found.kind == "analysis":
         held = "the results of an analysis"
-    elif owner.kind == "analysis":
+    elif found.kind == "tuning":
+        held = "the results of `knoblab tune`"
+    elif owner.kind != "export":
         held = "an experiment's export"
     else:
         held = "the export of another experiment (one that is run again from an export is a new one, whatever its name)"

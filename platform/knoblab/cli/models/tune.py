@@ -8,8 +8,11 @@ lazy from knoblab.experiments.file import ExperimentFile
 lazy from knoblab_analysis.report import plots
 lazy from knoblab_analysis.report.files import write_table
 lazy from knoblab_analysis.report.formatting import p_clause
-lazy from knoblab_core.files.staging import staged
+lazy from knoblab_core.files.manifest import TUNING, exporting, require_room
 lazy from knoblab_core.files.text import decode, read_file
+
+TABLE = "search.csv"
+PLOT = "trade-off.svg"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -18,19 +21,20 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--maximize", default="rouge_k", metavar="METRIC", help="default: %(default)s")
     parser.add_argument("--limit", default="ppl_r=5%", help="how much worse another may get (default: %(default)s)")
     parser.add_argument("--values", type=float, nargs="+", default=[], help="to try first (default: a usual range)")
-    parser.add_argument("--system", help="the system to add the knob to (default: the first)")
+    parser.add_argument("--system", help="the system that gets the knob, and gives its other keys (default: the first)")
     parser.add_argument("--out", type=Path, default=Path("tuning"), metavar="DIR", help="default: %(default)s")
 
 
 def run(args: Namespace) -> None:
     spec = ExperimentFile.from_toml(decode(read_file(args.file), str(args.file)), str(args.file))
     limit = tuning.Limit.parse(args.limit)
+    require_room(args.out, TUNING, [TABLE, PLOT])
     tuned = tuning.tune(spec, args.file.parent, args.knob, args.maximize, limit, args.values, args.system)
     points = tuned.search[[args.maximize, limit.metric]].rename(lambda value: f"{value:g}".replace("nan", "baseline"))
-    with staged(args.out) as scratch:
-        write_table(scratch / "search.csv", tuned.search.rename_axis(args.knob).reset_index())
+    with exporting(args.out, TUNING) as scratch:
+        write_table(scratch / TABLE, tuned.search.rename_axis(args.knob).reset_index())
         sweep = {label: label for label in points.index if label != "baseline"}
-        (scratch / "trade-off.svg").write_bytes(plots.trade_off(points[[limit.metric, args.maximize]], sweep).svg)
+        (scratch / PLOT).write_bytes(plots.trade_off(points[[limit.metric, args.maximize]], sweep).svg)
     found = tuned.confirmation
     print(points.rename_axis(columns=args.knob, index=None).round(3), end="\n\n")
     print(
@@ -38,5 +42,7 @@ def run(args: Namespace) -> None:
         f"{tuned.value:g}, {args.maximize} gains {found['gain']:.3f} ({p_clause(found['gain_p'])}), and {limit.metric} "
         f"is worse by {found['loss']:.3f} ± {found['loss_margin']:.3f}, where {found['allowed']:.3f} is allowed."
     )
-    print(f"The trade-off is in {args.out / 'trade-off.svg'}.\n\n[[systems]]")
+    for note in tuned.notes:
+        print(note)
+    print(f"The trade-off is in {args.out / PLOT}.\n\n[[systems]]")
     print(tomli_w.dumps({"systems": tuned.entry}).removeprefix("[systems]\n"), end="")
