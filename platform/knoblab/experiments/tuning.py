@@ -1,7 +1,7 @@
 """Finding a knob's strength: search on half of the contexts, and confirm on the other half."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,8 +11,10 @@ import pandas as pd
 
 from knoblab.experiments.file import ExperimentFile, resolve
 from knoblab.experiments.trial import load_model, run_trial
+from knoblab.experiments.tuning_values import near_the_edge, usual_values
 from knoblab_analysis.metrics import metric_scale
 from knoblab_analysis.metrics.choosing import MetricsSpec
+from knoblab_analysis.metrics.perplexity import PERPLEXITY
 from knoblab_analysis.results.comparisons import compare_metric
 from knoblab_analysis.results.verdicts import LEVEL
 from knoblab_core.errors import UserError, suggest
@@ -20,15 +22,13 @@ from knoblab_core.files.text import read_file
 from knoblab_generation import recipes
 from knoblab_generation.backends import backend_for
 from knoblab_generation.backends.base import Backend
+from knoblab_generation.backends.shared.backend import LocalBackend
 from knoblab_generation.data.contexts import Item, Read, read_contexts
 from knoblab_generation.data.subsets import shuffled
 from knoblab_generation.pipeline import Pipeline
 from knoblab_generation.spec import Recipe, SystemSpec
 
 BASELINE = "baseline"
-WEIGHTS = [1.5, 2, 3, 5, 8, 13, 20, 50]
-USUAL_VALUES = {"copy_gate": [0.02, 0.05, 0.1, 0.2, 0.3, 0.5], "noise": [0.1, 0.2, 0.35, 0.5, 0.75, 1]}
-WHOLE_NUMBERS = ("steps", "count", "length")  # how the keys end that take no fractions
 FEWEST_GROUPS = 10
 
 
@@ -53,6 +53,7 @@ class Tuned:
     value: float
     confirmation: pd.Series
     entry: dict[str, Any]
+    notes: list[str]
 
     @property
     def confirmed(self) -> bool:
@@ -81,7 +82,10 @@ class Search:
         try:
             ((system, _),) = SystemSpec.from_dict(swept, "--knob").expand()
         except ValueError as error:
-            raise UserError(f"Cannot set {self.knob} to {value:g}: {error}") from None
+            raise UserError(
+                f"Cannot set {self.knob} to {value:g} in the system '{self.origin.name}': {error}. "
+                "The knob's other keys are that system's, and --system names another."
+            ) from None
         return system
 
     def measure(self, contexts: list[Item], values: Sequence[float]) -> pd.DataFrame:
@@ -94,6 +98,8 @@ class Search:
                 self.system_at(value), spec.model, spec.decoding, spec.seed, self.read, spec.data.prompted, passages
             )
             recipes.check_contexts("tuned", systems[str(value)], contexts)
+        if PERPLEXITY.name in (self.goal, limit.metric):
+            _require_perplexity(systems)
         pipeline = Pipeline(self.backend, systems, spec.seed)
         trial = run_trial(pipeline, contexts, spec.decoding.runs, self.options, spec.data.turns, beside=self.folder)
         gains = _against_baseline(trial.scores[self.goal], self.goal)
@@ -134,9 +140,10 @@ def tune(
     model = baseline.model.model_copy(update={"backend": backend_for(baseline)})
     search = Search(spec, read, folder, load_model(model, folder), baseline, origin, knob, goal, limit, options)
 
-    grid = sorted(map(float, values or USUAL_VALUES.get(knob.split(".")[0], WEIGHTS)))
+    assert isinstance(search.backend, LocalBackend)
+    grid = sorted({float(value) for value in values or usual_values(knob, origin, search.backend.model.shape.layers)})
     found = search.measure(searched, grid)
-    if closer := _near_the_edge(_best(found, limit), grid, knob):
+    if closer := near_the_edge(_best(found, limit), grid, knob):
         found = pd.concat([found, search.measure(searched, closer).loc[closer]])
     value = _best(found, limit)
     return Tuned(
@@ -144,18 +151,22 @@ def tune(
         value=value,
         confirmation=search.measure(held_out, [value]).loc[value],
         entry=search.system_at(value).model_dump(exclude_unset=True),
+        notes=_notes(search.system_at(value), [goal, limit.metric]),
     )
 
 
-def _near_the_edge(best: float, grid: list[float], knob: str) -> list[float]:
-    """Up to three new values between the best one and the next stronger one."""
-    stronger = [value for value in grid if value > best]
-    if not stronger:
-        return []
-    between = {float(f"{value:.2g}") for value in np.linspace(best, stronger[0], 5)[1:-1]} - set(grid)
-    if knob.endswith(WHOLE_NUMBERS):
-        between = {value for value in between if value.is_integer()}
-    return sorted(between)
+def _require_perplexity(systems: Mapping[str, Recipe]) -> None:
+    for recipe in systems.values():
+        if reason := recipe.why_no_perplexity():
+            raise UserError(
+                f"Cannot tune by {PERPLEXITY.name}: {reason}. Name another metric, as in --limit distinct_2=5%."
+            )
+
+
+def _notes(system: SystemSpec, metrics: Sequence[str]) -> list[str]:
+    if system.best_of and system.best_of.by in metrics:
+        return [f"best_of chooses by {system.best_of.by}, so a change in it is no evidence of better responses."]
+    return []
 
 
 def _best(found: pd.DataFrame, limit: Limit) -> float:
