@@ -1,6 +1,6 @@
 """Calling a system's Python function during a launch from the command line.
 
-A launch stores all or nothing, so each response first goes to a file of unfinished work, where the next launch finds it.
+A launch stores all or nothing, so each response first goes to a file, where the next launch finds it.
 """
 
 import hashlib
@@ -30,7 +30,7 @@ def complete(
     for other in _files(spec.name, system.name):
         if other != path:
             tell(
-                f"System '{system.name}': the unfinished work in {other} had other code or another seed. It is not used."
+                f"System '{system.name}': the unfinished work in {other} had other code or another seed, so is unused."
             )
 
     def input_of(item: Item) -> str:

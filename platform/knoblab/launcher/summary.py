@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from typing import Any
 
-from knoblab.experiments import lifecycle, preflight, pricing, tokens
+from knoblab.experiments import functions, lifecycle, preflight, pricing, tokens
 from knoblab.experiments.file import ExperimentFile, Resolved
 from knoblab.experiments.managing import cutoffs
 from knoblab.experiments.rereading import Rereader
@@ -54,6 +54,7 @@ def of_launch(draft: Draft) -> Summary:
     resolved = _resolved(draft, spec)
     if not draft.is_large:  # else the launch finds their faults
         read_responses(spec.systems, resolved.items, read, spec.data)
+        functions.refuse_lacking(functions.survey(spec, resolved.items, draft.experiment))
     check_change(draft)
     unchecked = preflight.require(spec, resolved, draft.inputs(), _new_systems(draft, resolved))
     summary = _summary(draft, spec, resolved)

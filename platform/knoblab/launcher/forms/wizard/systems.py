@@ -7,6 +7,7 @@ from typing import Any
 
 from django import forms
 
+from knoblab.experiments import functions
 from knoblab.experiments.file import ExperimentFile, Resolved, resolve_chosen
 from knoblab.launcher import summary
 from knoblab.launcher.curves import curves
@@ -268,6 +269,7 @@ class SystemsStep(Step):
         form = self.systems[row]
         try:
             resolve_chosen(alone, items, read)
+            functions.refuse_lacking(functions.survey(alone, items, self.draft.experiment))
             if not self.draft.is_large:  # else the launch finds their faults
                 read_responses(alone.systems, items, read, spec.data)
         except UserError as error:
