@@ -1,5 +1,6 @@
 """An experiment's automatic metrics in the database: choosing them, and the job that computes what is lacking."""
 
+import hashlib
 import json
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
@@ -7,12 +8,13 @@ from functools import partial
 
 from knoblab_analysis import outside_scoring
 from knoblab_analysis.metrics import METRICS, MetricScale
-from knoblab_analysis.metrics.base import Model, Ratio
+from knoblab_analysis.metrics.base import Metric, Model, Ratio
 from knoblab_analysis.metrics.choosing import MetricsSpec, check_installed
 from knoblab_analysis.metrics.outside import OutsideMetric, outside_scale
 from knoblab_analysis.metrics.perplexity import PERPLEXITY, unscored
 from knoblab_analysis.metrics.scorer import VARYING, Scorer
 from knoblab_analysis.models import Score, Scoring
+from knoblab_core.errors import UserError
 from knoblab_core.jobs.kinds import JobContext, Kind, Lane, Output, Payload
 from knoblab_core.models import Job
 from knoblab_core.sql import insert, scan
@@ -21,7 +23,8 @@ from knoblab_generation.batching import batches
 from knoblab_generation.data.contexts import Item
 from knoblab_generation.data.options import DataSpec
 from knoblab_generation.database.jobs import responses_by_context
-from knoblab_generation.models import Context, Experiment, Response
+from knoblab_generation.database.storage import stored_items
+from knoblab_generation.models import Context, Experiment, Response, System
 from knoblab_generation.pipeline import ResponseKey
 from knoblab_generation.spec import REFERENCE
 lazy from knoblab_generation.database.systems import pipeline_for
@@ -35,6 +38,13 @@ class ScoreJob(Payload, frozen=True):
     items: list[int]  # contexts
 
 
+class SystemScoreJob(Payload, frozen=True):
+    """For a metric that reads all of a system's responses together."""
+
+    scoring: int
+    system: int
+
+
 def options_of(experiment: Experiment) -> MetricsSpec:
     options = MetricsSpec.model_validate(experiment.spec.get("metrics", {}))
     return options.located(experiment.launches.latest("id").folders) if options.models else options
@@ -46,11 +56,17 @@ def scale_of(scoring: Scoring, options: MetricsSpec, tokenizers: dict[str, str])
     return METRICS[scoring.metric].scale(tokenizers, options.source)
 
 
-def configure(experiment: Experiment, names: list[str], outside: Sequence[OutsideMetric], aside: Experiment) -> None:
+def configure(
+    experiment: Experiment,
+    names: list[str],
+    outside: Sequence[OutsideMetric],
+    contexts: Sequence[Item],
+    aside: Experiment,
+) -> None:
     """Scores can always be computed again, so a metric may be dropped or changed. Its old scores go to `aside`."""
     options = options_of(experiment)
     wanted = {
-        name: {"cache_key": METRICS[name].cache_key(options), "settings": METRICS[name].describe(options)}
+        name: {"cache_key": _cache_key(METRICS[name], options, contexts), "settings": METRICS[name].describe(options)}
         for name in names
     }
     wanted |= {metric.name: outside_scoring.fields_of(metric, options) for metric in outside}
@@ -67,11 +83,11 @@ def scoring_jobs(experiment: Experiment, growing: Collection[int] = ()) -> list[
     groups = _by_model(experiment)
     if outside := list(experiment.scorings.exclude(file="")):
         groups.append(outside)
+    jobs = _system_jobs(experiment, bool(growing))
     if not groups:
-        return []
+        return jobs
     have = responses_by_context(experiment.systems.all())
     per_context = experiment.systems.count() * experiment.runs
-    jobs = []
     for scorings in groups:
         lacking = set(growing)
         if sum(scoring.scores.count() for scoring in scorings) < have.total() * len(scorings):
@@ -111,8 +127,7 @@ def score(job: ScoreJob, job_context: JobContext) -> Output:
             ids[key], texts[key] = response, text
     items = [context.item for context in contexts.values()]
     turns = DataSpec.model_validate(experiment.spec["data"]).turns
-    human = [system["name"].strip() for system in experiment.spec["systems"] if system.get("responses") == REFERENCE]
-    scorer = Scorer(items, texts, options, partial(_surprisal, experiment), turns, human)
+    scorer = Scorer(items, texts, options, partial(_surprisal, experiment), turns, _human_systems(experiment))
 
     rows = []
     for scoring in scorings:
@@ -126,11 +141,72 @@ def score(job: ScoreJob, job_context: JobContext) -> Output:
         insert(Score, ["scoring", "response", "top", "bottom", "counts"], rows)
         for scoring in scorings:
             _sign(scoring, scorer)
-            if not scoring.versions:
-                used = versions(("knoblab", *METRICS[scoring.metric].libraries))
-                Scoring.objects.filter(id=scoring.id).update(versions=used)
+            _record_versions(scoring)
 
     return Output(store)
+
+
+def score_system(job: SystemScoreJob, job_context: JobContext) -> Output:
+    """Only once its first run is whole, so that no later response can change a stored score."""
+    scoring = Scoring.objects.select_related("experiment").get(id=job.scoring)
+    experiment = scoring.experiment
+    system = System.objects.get(id=job.system)
+    items = [item for _, item in stored_items(experiment)]
+    ids, texts = {}, {}
+    for response, item_id, run, text in scan(system.responses.all(), "context__item_id", "run", "text"):
+        key = ResponseKey(item_id, system.name, run)
+        ids[key], texts[key] = response, text
+    if missing := len(items) - sum(key.run == 1 for key in ids):
+        raise UserError(
+            f"{scoring.metric} needs a response of '{system.name}' to every context, and {missing:,} have none. "
+            "It is computed once they have."
+        )
+    scorer = Scorer(
+        items, texts, options_of(experiment), partial(_surprisal, experiment), human=_human_systems(experiment)
+    )
+    done = {response for (response,) in scan(scoring.scores.filter(response__system=system), key="response_id")}
+    lacking = [key for key, response in ids.items() if response not in done]
+    ratios = scorer.score(METRICS[scoring.metric], lacking)
+    rows = [(scoring.id, ids[key], *(ratio or (None, None))) for key, ratio in zip(lacking, ratios, strict=True)]
+
+    def store() -> None:
+        insert(Score, ["scoring", "response", "top", "bottom"], rows)
+        _record_versions(scoring)
+
+    return Output(store)
+
+
+def _cache_key(metric: Metric, options: MetricsSpec, contexts: Sequence[Item]) -> str:
+    """Ids stand for contexts, since one that has responses never changes."""
+    if not metric.across_contexts:
+        return metric.cache_key(options)
+    ids = json.dumps(sorted(context.item_id for context in contexts))
+    return f"{metric.cache_key(options)} {hashlib.sha256(ids.encode()).hexdigest()}"
+
+
+def _system_jobs(experiment: Experiment, is_growing: bool) -> list[Job]:
+    jobs = []
+    for scoring in experiment.scorings.filter(file=""):
+        if not METRICS[scoring.metric].across_contexts:
+            continue
+        for system in experiment.systems.all():
+            responses = system.responses.count()
+            if is_growing and not system.imported:
+                responses = experiment.contexts.count() * experiment.runs
+            lacking = responses - scoring.scores.filter(response__system=system).count()
+            if lacking > 0:
+                jobs.append(SCORE_SYSTEM.job(SystemScoreJob(scoring=scoring.id, system=system.id), size=lacking))
+    return jobs
+
+
+def _human_systems(experiment: Experiment) -> list[str]:
+    return [system["name"].strip() for system in experiment.spec["systems"] if system.get("responses") == REFERENCE]
+
+
+def _record_versions(scoring: Scoring) -> None:
+    if not scoring.versions:
+        used = versions(("knoblab", *METRICS[scoring.metric].libraries))
+        Scoring.objects.filter(id=scoring.id).update(versions=used)
 
 
 def _sign(scoring: Scoring, scorer: Scorer) -> None:
@@ -153,6 +229,8 @@ def _by_model(experiment: Experiment) -> list[list[Scoring]]:
     """Groups that need one model at most. The systems' own goes first, since it is still loaded."""
     groups = defaultdict(list)
     for scoring in experiment.scorings.filter(file=""):
+        if METRICS[scoring.metric].across_contexts:
+            continue
         needs_model = METRICS[scoring.metric].model is not Model.NONE
         groups[scoring.metric if needs_model else None].append(scoring)
     return sorted(groups.values(), key=lambda group: METRICS[group[0].metric].model is not Model.OWN)
@@ -170,3 +248,4 @@ def _surprisal(
 
 
 SCORE = Kind("score", ScoreJob, score, Lane.MODELS, "Scoring", "scores")
+SCORE_SYSTEM = Kind("score_system", SystemScoreJob, score_system, Lane.MODELS, "Scoring systems", "scores")

@@ -120,6 +120,7 @@ JOB_KINDS = [
     "knoblab_generation.database.jobs.GENERATE",
     "knoblab_generation.database.hosted.ASK",
     "knoblab_analysis.scoring.SCORE",
+    "knoblab_analysis.scoring.SCORE_SYSTEM",
     "knoblab_analysis.judges.jobs.JUDGE",
     "knoblab_analysis.looks.jobs.LOOK",
     "knoblab.launcher.jobs.playground.PLAY",

@@ -34,3 +34,15 @@ def test_format_1_scores_get_the_keys_that_keep_them(tmp_path):
     Scoring.objects.update(cache_key="")
     import_module("knoblab_analysis.migrations.0002_scoring_cache_key").add_keys(apps, None)
     assert dict(Scoring.objects.values_list("metric", "cache_key")) == keys
+
+
+def test_a_launch_says_that_bleu_is_left_out_where_its_tokenizer_does_not_fit(tmp_path):
+    (tmp_path / "zh.csv").write_text("id,source,response\na,Owls fly.,猫头鹰会飞\n", encoding="utf-8")
+    text = 'name = "zh"\ndata = { path = "zh.csv", segments = { source = "source" } }\n'
+    text += 'systems = [{ name = "human", responses = "reference" }]\n'
+    notes = []
+    for metrics in ("", 'metrics.language = "zh"'):
+        (tmp_path / "zh.toml").write_text(text + metrics)
+        launch(tmp_path / "zh.toml", tell=notes.append)
+    [note] = [note for note in notes if "left out" in note]
+    assert note.startswith("bleu_r is left out") and "metrics.language" in note

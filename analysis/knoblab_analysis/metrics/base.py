@@ -15,6 +15,7 @@ from knoblab_analysis.stats.jackknife import Floats, divide
 from knoblab_core.errors import UserError
 from knoblab_core.schema import Name, Schema
 from knoblab_generation.backends.checkpoint import pin
+from knoblab_generation.data.contexts import Item
 from knoblab_generation.data.words import composed
 
 # A score's numerator and denominator, where the metric applies. A corpus score's counts follow them.
@@ -52,6 +53,8 @@ class Answer:
     surprisal: Ratio = None  # of the reference under the system's knobs, for a metric that uses `Model.OWN`
     references: tuple[str, ...] = ()  # all human responses, of which `reference` is the first
     sources: tuple[str, ...] = ()  # the passages of `source`, or else the whole of it
+    context: Item | None = None
+    run: int = 1
 
     def __post_init__(self) -> None:
         for name in ("text", "source", "reference"):
@@ -103,6 +106,7 @@ class MetricScale:
     has_direction: bool = False  # one end is the good one; else the metric only describes, as length does
     corpus: Corpus | None = None
     signature: str = ""  # of a corpus score, once it has been computed
+    error_factor: float = 1  # on standard errors, where the scores are not independent
 
     def parts(self, scores: pd.DataFrame) -> Floats:
         """A row for each response, of the numbers that are summed over responses."""
@@ -131,12 +135,15 @@ class Metric:
     model: Model = Model.NONE
     check: Callable[[Options], None] | None = None  # raises UserError if this machine lacks something
     objection: Callable[[Options, Sequence[str]], str | None] | None = None  # to these references
+    check_contexts: Callable[[Sequence[Item]], str | None] | None = None  # why these will not do
     suits_dialogue: bool = True  # else it is no default where there is a history, which allows many good replies
     corpus: Corpus | None = None
     is_default: Callable[[], bool] | None = None  # where that takes more than its needs and its model
     is_rate: bool = False
     pooled: bool = False
     across_runs: bool = False
+    across_contexts: bool = False  # a score depends on its system's first run in every context
+    error_factor: float = 1
     logarithmic: bool = False
     has_direction: bool = False
     lower_is_better: bool = False
@@ -160,6 +167,7 @@ class Metric:
             of_response=not own,
             has_direction=self.has_direction,
             corpus=self.corpus,
+            error_factor=self.error_factor,
         )
 
     def cache_key(self, options: Options) -> str:

@@ -10,6 +10,7 @@ from knoblab_analysis.metrics import METRICS
 from knoblab_analysis.metrics.base import Metric, Model, Need, Options
 from knoblab_core.errors import UserError, suggest
 from knoblab_core.schema import Name, refuse_repeats
+from knoblab_generation.data.contexts import Item
 from knoblab_generation.settings import FileName
 
 USUAL_NAMES = {
@@ -62,15 +63,8 @@ def choose(options: MetricsSpec, segments: list[str], references: Sequence[str],
     if "source" in options.model_fields_set and not has_source:
         raise UserError(f"metrics.source: no segment '{options.source}'. {suggest(options.source, segments)}")
     if options.names is None:
-        is_dialogue = "history" in segments
-        has = {None: True, Need.SOURCE: has_source, Need.REFERENCE: bool(references), Need.DIALOGUE: is_dialogue}
-        return [
-            name
-            for name, metric in METRICS.items()
-            if has[metric.needs]
-            and _is_default(metric, generated, is_dialogue)
-            and not _objection(metric, options, references)
-        ]
+        suited = _suited(options, segments, references, generated)
+        return [name for name in suited if not _objection(METRICS[name], options, references)]
     for name in options.names:
         if METRICS[name].needs is Need.SOURCE and not has_source:
             raise UserError(f"metrics: {name} needs metrics.source to name a segment: {', '.join(segments)}.")
@@ -81,10 +75,37 @@ def choose(options: MetricsSpec, segments: list[str], references: Sequence[str],
     return options.names
 
 
+def check_contexts(names: Iterable[str], contexts: Sequence[Item]) -> None:
+    for name in names:
+        check = METRICS[name].check_contexts
+        if check and (reason := check(contexts)):
+            raise UserError(f"metrics: {name}: {reason}")
+
+
+def left_out(options: MetricsSpec, segments: list[str], references: Sequence[str]) -> list[str]:
+    """A note on each metric that would be a default, but objects to these references."""
+    if options.names is not None:
+        return []
+    return [
+        f"{name} is left out of the default metrics: {objection}"
+        for name in _suited(options, segments, references, generated=True)
+        if (objection := _objection(METRICS[name], options, references))
+    ]
+
+
 def check_installed(names: Iterable[str], options: Options) -> None:
     for name in names:
         if check := METRICS[name].check:
             check(options)
+
+
+def _suited(options: MetricsSpec, segments: list[str], references: Sequence[str], generated: bool) -> list[str]:
+    is_dialogue = "history" in segments
+    has_source = options.source in segments
+    has = {None: True, Need.SOURCE: has_source, Need.REFERENCE: bool(references), Need.DIALOGUE: is_dialogue}
+    return [
+        name for name, metric in METRICS.items() if has[metric.needs] and _is_default(metric, generated, is_dialogue)
+    ]
 
 
 def _objection(metric: Metric, options: Options, references: Sequence[str]) -> str | None:

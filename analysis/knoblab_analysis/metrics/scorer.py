@@ -27,6 +27,8 @@ class Scorer:
     def score(self, metric: Metric, keys: Sequence[ResponseKey]) -> list[Ratio]:
         if not keys:
             return []
+        if metric.across_contexts:
+            return self._by_system(metric, keys)
         answers = [self._answers[key] for key in keys]
         if metric.model is Model.OWN:
             found = self.surprisal(self.contexts, set(keys))
@@ -40,6 +42,14 @@ class Scorer:
             return ""
         found = str(numbers.pop()) if len(numbers) == 1 else VARYING
         return metric.corpus.signature(self.options, references or found)
+
+    def _by_system(self, metric: Metric, keys: Sequence[ResponseKey]) -> list[Ratio]:
+        """The metric reads all of a system's responses, whichever are asked for."""
+        found: dict[ResponseKey, Ratio] = {}
+        for system in {key.system for key in keys}:
+            own = {key: answer for key, answer in self._answers.items() if key.system == system}
+            found.update(zip(own, metric.function(self.options, list(own.values())), strict=True))
+        return [found[key] for key in keys]
 
     @cached_property
     def _answers(self) -> dict[ResponseKey, Answer]:
@@ -58,6 +68,8 @@ class Scorer:
                 earlier=earlier[key.item_id, key.system],
                 references=references,
                 sources=tuple(source) if is_list and self.options.source not in self.turns else (),
+                context=context,
+                run=key.run,
             )
             earlier[key.item_id, key.system] += (text,)
         return answers

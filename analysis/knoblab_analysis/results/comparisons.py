@@ -183,12 +183,14 @@ def compare_metric(frame: pd.DataFrame, scale: MetricScale, order: Sequence[str]
         pooled.append(Pooled(_by_context(scale, context[own], parts[own], len(group)), group, scale.value))
         by_run = scale.value(sums_by(recode(run[own]), parts[own]))
         by_run = by_run[np.isfinite(by_run)]
+        if scale.error_factor != 1:  # the runs share a fitted model, so the tests over runs do not hold
+            by_run = by_run.mean(keepdims=True) if len(by_run) else by_run
         run_means.append(by_run if len(by_run) else np.full(1, nan))
         # A pooled metric has no value for one response, so it has no spread and no effect size.
         values.append(np.zeros(1) if scale.pooled else top[own])
 
     system_rows = [
-        _system_row(scale, system, int(scores.present.sum()), scores.mean().over_contexts())
+        _system_row(scale, system, int(scores.present.sum()), _widened(scores.mean().over_contexts(), scale))
         for system, scores in zip(systems, pooled, strict=True)
     ]
     run_samples, value_samples = Samples(run_means), Samples(values)
@@ -197,10 +199,14 @@ def compare_metric(frame: pd.DataFrame, scale: MetricScale, order: Sequence[str]
         shared = int((pooled[a.place].present & pooled[b.place].present).sum())
         if shared and scale.kinds.get(a.name) == scale.kinds.get(b.name):
             pair = Pair(scale, "", a, b)
-            estimate = Difference.paired(pooled[a.place].minus(pooled[b.place])).over_contexts()
+            estimate = _widened(Difference.paired(pooled[a.place].minus(pooled[b.place])).over_contexts(), scale)
             comparisons.append(pair.primary_row("paired", estimate, shared, value_samples, margin=nan))
             comparisons += pair.classic_rows(run_samples)
     return concluded(Compared(system_rows, adjusted(comparisons)), scale)
+
+
+def _widened(estimate: Estimate, scale: MetricScale) -> Estimate:
+    return replace(estimate, error=estimate.error * scale.error_factor)
 
 
 def _systems(frame: pd.DataFrame, order: Sequence[str]) -> list[System]:

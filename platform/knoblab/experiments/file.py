@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 
 from knoblab_analysis.judges.spec import MAX_JUDGES, JudgeSpec
 from knoblab_analysis.metrics.bertscore import BERTSCORE, why_not_rescaled
-from knoblab_analysis.metrics.choosing import MetricsSpec
+from knoblab_analysis.metrics.choosing import MetricsSpec, check_contexts, left_out
 from knoblab_analysis.metrics.choosing import choose as choose_metrics
 from knoblab_analysis.metrics.critic import completed
 from knoblab_analysis.metrics.outside import OutsideMetric, Roster, launch_notes, read_outside
@@ -127,6 +127,7 @@ def resolve_chosen(spec: ExperimentFile, items: list[Item], read: Read) -> Resol
     has_local = any(not recipe.model.endpoint for recipe in generated.values())
     references = [text for item in items for text in item.references]
     metrics = choose_metrics(spec.metrics, segments, references, has_local)
+    check_contexts(metrics, items)
     design = spec.rating.resolve([system.name for system in systems], spec.data.shown, read) if spec.rating else None
     roster = Roster(
         item_ids=[item.item_id for item in items],
@@ -153,6 +154,7 @@ def resolve_chosen(spec: ExperimentFile, items: list[Item], read: Read) -> Resol
         )
     rateable = sampling.rateable(design, items) if design else []
     notes += undeclared_graphs((item.segments for item in items), spec.data)
+    notes += left_out(spec.metrics, segments, references)
     notes += launch_notes(outside, spec.metrics, roster)
     if BERTSCORE.name in metrics and (reason := why_not_rescaled(spec.metrics)):
         notes.append(f"{BERTSCORE.name} is not rescaled: {reason}.")

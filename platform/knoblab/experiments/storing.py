@@ -105,6 +105,7 @@ def _refuse_losing_pages(experiment: Experiment, removed: dict[int, str]) -> Non
 
 def _carry_out(plan: Plan, known: Experiment | None, version: Version, owner: User) -> Experiment:
     spec = version.spec
+    resolved = version.resolved
     record = Launch(
         text=storable(version.text), files=version.inputs.digests, folders=version.inputs.folders, versions=versions()
     )
@@ -128,7 +129,7 @@ def _carry_out(plan: Plan, known: Experiment | None, version: Version, owner: Us
             record.experiment = experiment
             record.save()
             storage.publish(change, experiment, plan.data, data)
-            scoring.configure(experiment, version.resolved.metrics, version.resolved.outside, aside)
+            scoring.configure(experiment, resolved.metrics, resolved.outside, resolved.items, aside)
             launching.publish(experiment, version.judges)
             follow_up = {}
             if rating:
@@ -136,7 +137,7 @@ def _carry_out(plan: Plan, known: Experiment | None, version: Version, owner: Us
             elif study:
                 studies.withdraw(study, aside)
             changes.publish(change, experiment.scope, follow_up)
-            if version.resolved.recipes or version.resolved.metrics or version.resolved.outside or version.judges:
+            if resolved.recipes or resolved.metrics or resolved.outside or version.judges:
                 _queue_work(experiment)
     return experiment
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from knoblab_analysis.metrics import METRICS
-from knoblab_analysis.metrics.choosing import MetricsSpec, check_installed, choose
+from knoblab_analysis.metrics.choosing import MetricsSpec, check_contexts, check_installed, choose
 from knoblab_analysis.metrics.critic import CandidateScorer, completed
 from knoblab_analysis.metrics.scorer import Scorer, score_table
 from knoblab_analysis.ratings.answers import categories
@@ -69,6 +69,7 @@ def run_trial(
     segments = list(contexts[0].segments)
     references = [text for context in contexts for text in context.references]
     metrics = choose(options, segments, references, generated=True)
+    check_contexts(metrics, contexts)
     check_installed(metrics, options)
     pipeline.check(segments)
     given = {
