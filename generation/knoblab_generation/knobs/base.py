@@ -15,6 +15,7 @@ class Objection(NamedTuple):
 
     key: tuple[str, ...]  # within the system, as in ("bias", "knowledge") or ("decoding", "max_new_tokens")
     message: str
+    only_if_new: bool = False  # or changed. A system that was stored before this was known has to go on generating.
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class ModelFacts:
     without_attention: frozenset[int] = frozenset()  # of those layers
     has_slots: bool = False  # it reads the layout that it was fine-tuned on, and no prompt
     has_one_state: bool = True  # each layer of the decoder hands the next one vector for each token
+    answers_questions: bool = False  # that stand anywhere in its encoder's input, rather than imitating them
 
     def unread_segments(self, key: str, segments: Iterable[str]) -> Iterator[Objection]:
         for segment in segments:

@@ -28,6 +28,7 @@ class CodeSettings(Schema):
     steps: int | None = Field(None, ge=0)  # that the bias lasts for
     length: int = Field(16, ge=1, le=128)
     encoder: Literal["pretrained", "own"] = "pretrained"
+    force: bool = Field(False, exclude_if=lambda force: not force)  # even where such a code is known to fail
 
     def weight(self, step: int) -> float:
         if self.steps is not None and step >= self.steps:
@@ -67,6 +68,10 @@ class ControlSpec(CodeSettings):
 class ResolvedControl(CodeSettings):
     phrases: list[str]
 
+    @property
+    def is_of_questions(self) -> bool:
+        return 2 * sum("?" in phrase for phrase in self.phrases) > len(self.phrases)
+
 
 class WrittenControl(Schema):
     control: ControlSpec | None = None
@@ -91,6 +96,13 @@ class Control(Knob):
                 ("control", "count"),
                 f"'{model.name}' has no encoder, so the phrases go into its prompt. "
                 f"Set control.count to {MAX_PHRASES_IN_PROMPT} or fewer.",
+            )
+        if self.control and self.control.is_of_questions and model.answers_questions and not self.control.force:
+            yield Objection(
+                ("control",),
+                f"'{model.name}' is a T5 model, and these answer a control code made of questions, so they ask fewer. "
+                'Use steer = { toward = "questions" } instead. To run the code all the same, set control.force = true.',
+                only_if_new=True,
             )
 
     def add_effects(self, effects: Effects, model: LocalModel) -> None:

@@ -134,8 +134,16 @@ class Steerable:
             found[system.name] = recipes.resolve(system, self.spec, decoding, seed, _read, data.prompted, passages)
             recipes.check_contexts(system.name, found[system.name], items)
             recipes.check_unprompted(system.name, found[system.name], data.unprompted)
-            refuse_idle_limits(system.name, found[system.name])
+            self._check_as_new(system.name, found[system.name], list(items[0].segments))
         return found
+
+    def _check_as_new(self, name: str, recipe: Recipe, segments: list[str]) -> None:
+        """Refuse what a worker lets pass only because a stored system may have it."""
+        refuse_idle_limits(name, recipe)
+        if isinstance(self.backend, LocalBackend):
+            for objection in self.backend.objections(recipe, segments):
+                if objection.only_if_new:
+                    raise UserError(f"System '{name}': {objection.message}")
 
 
 def load(

@@ -64,9 +64,10 @@ class Plain:
 
     def mean(self, texts, layer):
         prompt = self.model.layout().encode(self.model.tokenizer, PROBE).ids
-        means = []
+        seen, means = [], []
         for reply in map(self.tokens, texts):
-            self.read(prompt, reply, layer, lambda states, size=len(reply): means.append(states[-size:].mean(0)))
+            self.read(prompt, reply, layer, seen.append)
+            means.append(seen.pop()[-len(reply) :].mean(0))
         return torch.stack(means).mean(0)
 
     def logits(self, prompt, written, layer=MIDDLE):

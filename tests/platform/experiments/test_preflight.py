@@ -45,6 +45,7 @@ def experiment(tmp_path):
         ({"heads": [4]}, ("heads",)),
         ({"model": "paired", "layers": [3]}, ("layers",)),
         ({"control": {"phrases": "many.txt"}}, ("control", "count")),
+        ({"steer": {"toward": "questions", "layer": 2}}, ("steer", "layer")),
         ({"decoding": {"max_new_tokens": 129}}, ("decoding", "max_new_tokens")),
         ({"sweep": {"noise": [0, 0.5, 1]}}, ("sweep",)),
         ({"model": "./nowhere"}, ("model", "name")),
@@ -58,7 +59,12 @@ def test_a_fault_stands_at_the_key_that_causes_it(experiment, system, key):
 
 def test_what_is_just_within_the_models_limits_passes(experiment):
     plain = {"layers": [1], "heads": [3], "decoding": {"max_new_tokens": 128}}
-    paired = {"model": "paired", "noise": 1, "copy_gate": {"knowledge": 0.2}, "control": {"phrases": "many.txt"}}
+    paired = {
+        "model": "paired",
+        "noise": 1,
+        "copy_gate": {"knowledge": 0.2},
+        "control": {"phrases": "many.txt", "force": True},
+    }
     assert preflight.require(*experiment(plain, paired, {"responses": "theirs.csv"})) == []
 
 
@@ -101,3 +107,16 @@ def test_the_launch_says_how_many_contexts_have_no_entity(experiment):
     items = [Item(text, {"history": ["Hi."], "knowledge": text}) for text in ("In Rome.", "Owls hunt.", "in rome")]
     [note] = preflight.require(spec, resolve_chosen(spec, items, inputs.read), inputs)
     assert note.startswith("System 'named': 2 of 3 contexts have no name or number in 'knowledge'")
+
+
+def test_a_code_of_questions_is_refused_for_t5_unless_it_is_forced(experiment):
+    [fault] = preflight.faults(*experiment({"model": "paired", "control": {"preset": "wh-questions"}}))
+    assert (fault.path, fault.blocks) == (("systems", 0, "control"), True)
+    assert 'steer = { toward = "questions" }' in fault.message
+    allowed = [
+        {"model": "paired", "control": {"preset": "questions", "force": True}},
+        {"model": "paired", "control": {"preset": "positive"}},
+        {"model": "paired", "steer": {"toward": "questions", "layer": 2}},
+        {"model": "plain", "control": {"preset": "questions"}},
+    ]
+    assert preflight.faults(*experiment(*allowed)) == []

@@ -42,7 +42,7 @@ class GeneralProvider:
         heads = _size(config, HEADS, spec.name) or UNKNOWN
         positions = stated_positions(config, spec.name) or UNKNOWN
         shape = Shape(has_encoder, layers, heads, positions, start_tokens=int(has_encoder))
-        return LocalChecker(shape, checkpoint.record, only_repeats=False)
+        return LocalChecker(shape, checkpoint.record, only_repeats=False, family=config["model_type"])
 
     def open(self, source: Source, precision: str, device: "torch.device", cache: Path | None) -> Backend:
         from knoblab_generation.backends.general.model import GeneralModel

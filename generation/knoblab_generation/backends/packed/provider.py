@@ -22,7 +22,12 @@ class PackedProvider:
         checkpoint = look_up(location, spec.name, spec.revision)
         # BART is published as the bare model that learnt to mend text. Training it to write saves another class.
         is_bare_bart = checkpoint.config.get("architectures") == ["BartModel"]
-        return LocalChecker(shape_of(checkpoint, spec.name), checkpoint.record, only_repeats=is_bare_bart)
+        return LocalChecker(
+            shape_of(checkpoint, spec.name),
+            checkpoint.record,
+            only_repeats=is_bare_bart,
+            family=checkpoint.config["model_type"],
+        )
 
     def open(self, source: Source, precision: str, device: "torch.device", cache: Path | None) -> Backend:
         from knoblab_generation.backends.packed.model import Model

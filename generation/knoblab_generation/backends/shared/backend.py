@@ -1,6 +1,6 @@
 """A loaded model as a back end: recipes and contexts in, responses out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from knoblab_generation.backends.shared.checker import LocalChecker, reads_defau
 from knoblab_generation.backends.shared.mean_encoding import cached_mean_encoding
 from knoblab_generation.backends.shared.mean_state import cached_mean_state
 from knoblab_generation.backends.shared.model import Draw, GivenText, LoadedModel
+from knoblab_generation.knobs.base import Objection
 from knoblab_generation.knobs.effects import Effects, Vocabulary
 from knoblab_generation.prompts.templates import Template
 from knoblab_generation.spec import Recipe
@@ -51,10 +52,13 @@ class LocalBackend:
     def mean_encoding(self, texts: Sequence[str], length: int, pretrained: bool) -> torch.Tensor:
         return cached_mean_encoding(self.model, texts, length, pretrained, self.cache)
 
-    def check(self, recipe: Recipe, segments: Sequence[str]) -> None:
+    def objections(self, recipe: Recipe, segments: Sequence[str]) -> Iterator[Objection]:
         record = self.model.record
         only_repeats = self.has_encoder and reads_default_prompt(recipe, record) and self.model.only_repeats
-        objections = list(LocalChecker(self.model.shape, record, only_repeats).objections(recipe, segments))
+        return LocalChecker(self.model.shape, record, only_repeats, self.model.family).objections(recipe, segments)
+
+    def check(self, recipe: Recipe, segments: Sequence[str]) -> None:
+        objections = [objection for objection in self.objections(recipe, segments) if not objection.only_if_new]
         if objections:
             raise UserError(" ".join(objection.message for objection in objections))
         for knob in recipe.knobs():

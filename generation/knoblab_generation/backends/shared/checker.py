@@ -21,6 +21,7 @@ class LocalChecker:
     shape: Shape
     record: TrainingRecord | None
     only_repeats: bool  # it answers the default prompt by saying it again
+    family: str  # its `model_type`
 
     def objections(self, recipe: Recipe, segments: Sequence[str]) -> Iterator[Objection]:
         name = recipe.model.name
@@ -46,6 +47,7 @@ class LocalChecker:
             shape.without_attention,
             has_slots,
             shape.has_one_state,
+            answers_questions=self.family == "t5" and self.record is None,
         )
         for knob in recipe.knobs():
             yield from knob.objections(facts)
