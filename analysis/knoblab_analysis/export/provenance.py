@@ -54,6 +54,8 @@ def _settings(system: System) -> dict[str, Any]:
     settings = dict(system.settings)
     if control := settings.get("control"):
         settings["control"] = control | {"phrases": len(control["phrases"])}
+    if steer := settings.get("steer"):
+        settings["steer"] = steer | system.recipe.steer.sizes
     if model := settings.pop("model", None):
         settings |= {"model": model["name"], "revision": system.revision, "precision": system.precision}
         settings |= {key: model.get(key) for key in MODEL_KEYS}

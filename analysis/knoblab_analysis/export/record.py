@@ -87,7 +87,5 @@ def _settings(system: System) -> dict[str, Any]:
 def _knobs(recipe: Recipe) -> dict[str, Any]:
     keys: dict[str, Any] = {}
     for knob in recipe.knobs():
-        keys |= dotted(knob.model_dump(mode="json", exclude_defaults=True))
-    if recipe.control:
-        keys["control.phrases"] = len(recipe.control.phrases)
+        keys |= dotted(knob.summary())
     return keys

@@ -15,6 +15,7 @@ from knoblab_analysis.models import Judging
 from knoblab_analysis.ratings.judged import JUDGEMENTS_FILE
 from knoblab_analysis.scoring import options_of
 from knoblab_generation.backends.checkpoint import Source, is_folder
+from knoblab_generation.knobs.steer import is_file
 from knoblab_generation.models import Experiment, System
 from knoblab_generation.spec import REFERENCE
 
@@ -82,6 +83,8 @@ def _point_to(file: Table, places: dict[str, str]) -> None:
     keys += [(lines, name) for name in lines]
     for system in file["systems"]:
         keys.append((system.get("control", {}), "phrases"))
+        steer = system.get("steer", {})
+        keys += [(steer, side) for side in ("toward", "away") if is_file(steer.get(side, ""))]
         if system.get("responses") != REFERENCE:
             keys.append((system, "responses"))
     for table, key in keys:

@@ -60,6 +60,10 @@ class Knob(Schema):
         """From a system as it is written to settings that depend on no file."""
         return cls.pick(system)
 
+    def summary(self) -> dict[str, Any]:
+        """What is set, as a page or a table shows it."""
+        return self.model_dump(mode="json", exclude_defaults=True)
+
     def check_segments(self, segments: Sequence[str]) -> None:
         """Raise `UserError`, starting with the key, if it names a segment that the data lacks."""
 

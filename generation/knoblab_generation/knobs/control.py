@@ -90,6 +90,12 @@ class Control(Knob):
         settings = spec.model_dump(include=set(CodeSettings.model_fields))
         return cls(control=ResolvedControl(**settings, phrases=spec.load_phrases(seed, read)))
 
+    def summary(self) -> dict[str, Any]:
+        keys = super().summary()
+        if self.control:
+            keys["control"]["phrases"] = len(self.control.phrases)
+        return keys
+
     def objections(self, model: ModelFacts) -> Iterator[Objection]:
         if self.control and not model.has_encoder and len(self.control.phrases) > MAX_PHRASES_IN_PROMPT:
             yield Objection(

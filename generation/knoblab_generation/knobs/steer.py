@@ -45,6 +45,7 @@ class SteerSpec(SteerSettings):
 
     toward: Side
     away: Side = PLAIN
+    quotes: bool = True  # as in [data], whose value an experiment file makes the default
 
     @model_validator(mode="after")
     def _sides_differ(self) -> Self:
@@ -61,6 +62,10 @@ class ResolvedSteer(SteerSettings):
     toward: list[str]
     away: list[str]
 
+    @property
+    def sizes(self) -> dict[str, str]:
+        return {"toward": f"{len(self.toward)} phrases", "away": f"{len(self.away)} phrases"}
+
 
 class WrittenSteer(Schema):
     steer: SteerSpec | None = Field(None, exclude_if=lambda steer: steer is None)
@@ -76,13 +81,19 @@ class Steer(Knob):
         spec: SteerSpec | None = system.steer
         if spec is None:
             return cls()
-        toward, away = _phrases_of(spec.toward, read), _phrases_of(spec.away, read)
+        toward, away = (_phrases_of(side, read, spec.quotes) for side in (spec.toward, spec.away))
         if toward == away:
             raise UserError(
                 f"System '{system.name}', steer: '{spec.toward}' and '{spec.away}' have the same phrases, which "
                 "leaves no direction. Change toward or away."
             )
         return cls(steer=ResolvedSteer(toward=toward, away=away, strength=spec.strength, layer=spec.layer))
+
+    def summary(self) -> dict[str, Any]:
+        keys = super().summary()
+        if self.steer:
+            keys["steer"] |= self.steer.sizes
+        return keys
 
     def objections(self, model: ModelFacts) -> Iterator[Objection]:
         if self.steer is None:
@@ -109,10 +120,10 @@ def _moved(shift: "Tensor", states: "Tensor") -> "Tensor":
     return (states.float() + shift).to(states.dtype)
 
 
-def _phrases_of(side: str, read: Read) -> list[str]:
+def _phrases_of(side: str, read: Read, quotes: bool) -> list[str]:
     """Sorted, since neither their order nor the experiment's seed has a say in their mean."""
     data = read(side) if is_file(side) else read_preset(side)
-    phrases = distinct_phrases(read_phrases(data, side, column=None, quotes=True))
+    phrases = distinct_phrases(read_phrases(data, side, column=None, quotes=quotes))
     if not phrases:
         raise UserError(f"{side}: has no phrases to steer by. Write one on each line.")
     if len(phrases) > MAX_PHRASES:

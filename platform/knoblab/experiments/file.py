@@ -84,10 +84,14 @@ class ExperimentFile(Schema):
 
     def _with_quoting(self, system: SystemSpec) -> SystemSpec:
         """Phrases are read as [data] says, unless they say otherwise."""
-        if self.data.quotes or not system.control or "quotes" in system.control.model_fields_set:
+        if self.data.quotes:
             return system
-        control = system.control.model_copy(update={"quotes": False})
-        return system.model_copy(update={"control": control})
+        unquoted = {
+            key: table.model_copy(update={"quotes": False})
+            for key, table in [("control", system.control), ("steer", system.steer)]
+            if table and "quotes" not in table.model_fields_set
+        }
+        return system.model_copy(update=unquoted)
 
 
 @dataclass(frozen=True)

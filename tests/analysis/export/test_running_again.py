@@ -51,12 +51,13 @@ def test_generated_responses_come_again_from_a_model_that_is_named_and_not_copie
     systems = [
         {"name": "base"},
         {"name": "asks", "control": {"phrases": "../phrases.txt", "encoder": "own"}},
+        {"name": "moved", "steer": {"toward": "../phrases.txt", "away": "feedback"}},
         {"name": "grounded", "sweep": {'"bias.knowledge"': [2, 5]}},
     ]
     experiment = launch(write_generated(own, "./model", contexts=3, systems=systems, model={"name": "./model"}))
     work()
     text = run_again(experiment, tmp_path)
-    assert len(rows(tmp_path / "second/responses.csv")) == 3 * 4 * 2
+    assert len(rows(tmp_path / "second/responses.csv")) == 3 * 5 * 2
     assert tomllib.loads(text)["systems"][0]["model"] == {"name": str(tiny_bart), "precision": "fp32"}
     assert "is named, and not" in text and not list((tmp_path / "first").rglob("*.safetensors"))
 

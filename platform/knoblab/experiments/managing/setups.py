@@ -46,9 +46,7 @@ def _generated(system: System, context: Segments) -> Setup:
     decoding = recipe.decoding.model_dump(include=ALWAYS_SHOWN) | recipe.decoding.model_dump(exclude_defaults=True)
     knobs: dict[str, Any] = {}
     for knob in recipe.knobs():
-        knobs |= knob.model_dump(mode="json", exclude_defaults=True)
-    if recipe.control:
-        knobs["control"]["phrases"] = len(recipe.control.phrases)
+        knobs |= knob.summary()
     return Setup(
         system=system,
         knobs=tuple(_lines(knobs)),
