@@ -44,7 +44,9 @@ def families(systems: Mapping[str, Recipe]) -> list[list[str]]:
     """The names of systems that can share one reading of a context and one decoding loop."""
     groups = defaultdict(list)
     for name, recipe in systems.items():
-        shared = recipe.model_dump_json(include={"model", "default_prompt", "prompt_format", "passages", "decoding"})
+        shared = recipe.model_dump_json(
+            include={"model", "default_prompt", "prompt_format", "passages", "exemplars", "decoding"}
+        )
         groups[shared].append(name)
     return list(groups.values())
 

@@ -11,7 +11,7 @@ from knoblab_generation.model_spec import ModelSpec, SystemModel
 from knoblab_generation.prompts.passages import passage_number, segment_of
 from knoblab_generation.prompts.wording import HISTORY
 from knoblab_generation.settings import PROMPT, Decoding
-from knoblab_generation.spec import Recipe, SystemSpec
+from knoblab_generation.spec import DataSpec, Recipe, SystemSpec
 
 
 def resolve(
@@ -22,10 +22,11 @@ def resolve(
     read: Read,
     segments: Collection[str] = ("history", "knowledge"),
     passages: Collection[str] = (),
+    data: DataSpec | None = None,
 ) -> Recipe:
     """`model` and `decoding` are the experiment's, which a system's own override. The model is to read `segments`.
 
-    `passages` are the segments that are lists of passages.
+    `passages` are the segments that are lists of passages. A file of examples is read like `data`.
     """
     model = _model_of(system, model)
     decoding_keys = decoding.model_dump(include=set(Decoding.model_fields))
@@ -38,7 +39,16 @@ def resolve(
         settings["default_prompt"] = model.default_prompt(segments)
     for knob in KNOBS:
         settings |= knob.resolve(system, seed, read).model_dump()
-    return Recipe.model_validate(settings)
+    recipe = Recipe.model_validate(settings)
+    if not system.exemplars:
+        return recipe
+    try:
+        retrieval = system.exemplars.resolve(
+            data or DataSpec(path=[system.exemplars.path]), recipe.wording.segments, read
+        )
+    except UserError as error:
+        raise UserError(f"System '{system.name}', {error}") from None
+    return recipe.model_copy(update={"exemplars": retrieval})
 
 
 def _model_of(system: SystemSpec, shared: ModelSpec | None) -> ModelSpec:
@@ -76,6 +86,7 @@ def check_layout(recipe: Recipe, read_by_model: Collection[str]) -> None:
 
 def check_segments(name: str, recipe: Recipe, segments: list[str]) -> None:
     """Refuse a system that names a segment which the data lacks."""
+    segments = recipe.segments_given(segments)
     try:
         for knob in recipe.knobs():
             knob.check_segments(segments)
@@ -103,12 +114,12 @@ def _check_passages(name: str, recipe: Recipe, contexts: Sequence[Item]) -> None
         segment, number = segment_of(label), passage_number(label)
         if number is None:
             continue
-        if segment not in recipe.passages:
+        if segment not in recipe.wording.passages:
             raise UserError(
                 f"System '{name}', bias.{label}: the model reads no passages in '{segment}'. Bias the segment whole, "
                 "or name it in data.passages."
             )
-        most = max(len(context.segments[segment]) for context in contexts)
+        most = max(recipe.passage_count(context, segment) for context in contexts)
         if number > most:
             raise UserError(f"System '{name}', bias.{label}: no context has more than {most} in '{segment}'.")
 

@@ -14,6 +14,7 @@ Segments = dict[str, str | list[str]]  # a context: each segment is a text or a 
 
 PROMPT = "prompt"  # the segment that a template's own words form
 CONTROL = "control"  # the segment that a control code forms
+EXEMPLARS = "exemplars"  # the segment that retrieved examples form
 MAX_SEGMENT_NAME = 40
 SEGMENT_NAME = regex.compile(r"\p{L}[\p{L}\p{M}\p{N}_]*")
 PASSAGE_NUMBER = regex.compile("[1-9][0-9]{0,4}")

@@ -8,13 +8,15 @@ from pydantic import Field, ValidationError, create_model, field_serializer, fie
 
 from knoblab_core.faults import faults_of
 from knoblab_core.schema import Name, Schema, dotted
+from knoblab_generation.data.contexts import Item
 from knoblab_generation.data.options import DataSpec, ResponseColumns
 from knoblab_generation.knobs import KNOBS
 from knoblab_generation.knobs.base import Knob
 from knoblab_generation.knobs.phrase_sets import PRESETS
 from knoblab_generation.model_spec import ModelSpec, SystemModel
+from knoblab_generation.prompts.slots import Slots
 from knoblab_generation.prompts.wording import DEFAULT_TEMPLATE, Wording
-from knoblab_generation.settings import Decoding, FileName
+from knoblab_generation.settings import EXEMPLARS, Decoding, FileName, Segments
 
 __all__ = ["PRESETS", "DataSpec", "DecodingSpec", "FileName", "ModelSpec", "Recipe", "SystemSpec"]
 
@@ -146,7 +148,27 @@ class Recipe(ResolvedKeys, _RecipeKeys, PlainKeys):  # type: ignore[misc, valid-
 
     @property
     def wording(self) -> Wording:
-        return self.model.wording(self.default_prompt, self.passages)
+        wording = self.model.wording(self.default_prompt, self.passages)
+        return wording.with_exemplars(self.exemplars.count) if self.exemplars else wording
+
+    def slots(self, trained: Slots) -> Slots:
+        """Its layout on a model that was fine-tuned on this one."""
+        return trained.with_exemplars() if self.exemplars else trained
+
+    def segments_given(self, of_data: Iterable[str]) -> list[str]:
+        """The names of those that `input_for` gives."""
+        return [*of_data, EXEMPLARS] if self.exemplars else list(of_data)
+
+    def passage_count(self, context: Item, segment: str) -> int:
+        if self.exemplars and segment == EXEMPLARS:
+            return int(self.exemplars.count)
+        return len(context.segments.get(segment, ()))
+
+    def input_for(self, context: Item, has_slots: bool = False) -> Segments:
+        """The context's segments, and the examples that only this system's model gets."""
+        if not self.exemplars:
+            return context.segments
+        return context.segments | {EXEMPLARS: self.exemplars.texts(context, has_slots)}
 
     @property
     def draws(self) -> int:

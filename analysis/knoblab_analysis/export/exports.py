@@ -12,6 +12,7 @@ from knoblab_analysis import outside_scoring, scoring
 from knoblab_analysis.export import (
     anonymity,
     data_files,
+    exemplars,
     hosted,
     judges,
     provenance,
@@ -100,6 +101,7 @@ def export(experiment: Experiment, folder: Path, for_page: bool = False, public:
     with exporting(folder, _owner(experiment), unwanted, unlisted=PAGE_PARTS.values()) as scratch:
         details = DETAILS + hosted.COLUMNS if experiment.systems.hosted() else DETAILS
         data_files.write_contexts(scratch, experiment)
+        exemplars.write(scratch, experiment)
         data_files.write_responses(scratch, responses, metrics, details)
         data_files.write_ratings(scratch, ratings, results.about.criteria)
         if work:

@@ -21,15 +21,8 @@ from knoblab_generation.spec import REFERENCE
 
 AS_LAUNCHED = "experiment-as-launched.toml"
 HEADER = "`knoblab run` makes this experiment again in a new KNOBLAB_HOME. It collects new ratings, and imports none."
-KEPT_OF_DATA = (
-    "turns",
-    "passages",
-    "graphs",
-    "hidden",
-    "unprompted",
-    "quotes",
-    "keep_empty",
-)  # where contexts.jsonl is read
+# Where contexts.jsonl is read.
+KEPT_OF_DATA = ("turns", "passages", "graphs", "hidden", "unprompted", "quotes", "keep_empty")
 COMMENT_WIDTH = 110
 
 Table = dict[str, Any]
@@ -85,6 +78,7 @@ def _point_to(file: Table, places: dict[str, str]) -> None:
         keys.append((system.get("control", {}), "phrases"))
         steer = system.get("steer", {})
         keys += [(steer, side) for side in ("toward", "away") if is_file(steer.get(side, ""))]
+        keys.append((system.get("exemplars", {}), "path"))
         if system.get("responses") != REFERENCE:
             keys.append((system, "responses"))
     for table, key in keys:
@@ -121,8 +115,17 @@ def _system_tables(file: Table, systems: list[System], folder: inputs.InputFolde
         elif first.imported or first.recipe.model.endpoint:
             tables += [_imported(system, folder) for system in points]
         else:
-            tables.append(_pinned(table, first))
+            tables.append(_pinned(table if from_inputs else _with_example_columns(table, first), first))
     return tables
+
+
+def _with_example_columns(table: Table, system: System) -> Table:
+    """A file of examples had the columns of a [data] that now reads the export's own contexts."""
+    if not system.recipe.exemplars:
+        return table
+    reading = system.recipe.exemplars.file.reading
+    columns = reading.model_dump(include={"segments", "response", "id", "group", "lists"}, exclude_none=True)
+    return table | {"exemplars": table["exemplars"] | columns}
 
 
 def _name_in_file(system: System) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 from knoblab_generation.backends.base import Batch, Slot
 from knoblab_generation.backends.sampling import stream
 from knoblab_generation.knobs.effects import Effects, LocalModel, StateChange
+from knoblab_generation.prompts.slots import Slots
 from knoblab_generation.prompts.templates import Template
 from knoblab_generation.prompts.tokens import Layout, Tokens
 from knoblab_generation.settings import Segments
@@ -51,7 +52,7 @@ def build_prompts(
             if preamble:
                 assert isinstance(layout, Template), "slots have no room for a preamble"
                 own_layout = replace(layout, preamble=preamble)
-            context = batch.contexts[slot.context].segments
+            context = batch.recipes[slot.system].input_for(batch.contexts[slot.context], isinstance(layout, Slots))
             tokens = own_layout.encode(tokenizer, context)
             index_of[key] = len(prompts)
             prompts.append(Prompt(tokens, changes, stream_of(batch, slot._replace(draw=0)), context))

@@ -8,6 +8,7 @@ from knoblab_core.errors import UserError, suggest
 from knoblab_core.schema import Schema
 from knoblab_generation.data.contexts import Item, Read
 from knoblab_generation.knobs.effects import Effects, LocalModel
+from knoblab_generation.settings import EXEMPLARS
 
 
 class Objection(NamedTuple):
@@ -91,5 +92,10 @@ class Knob(Schema):
 
 def require_known(key: str, segments: Iterable[str], known: Sequence[str]) -> None:
     for segment in segments:
+        if segment == EXEMPLARS and segment not in known:
+            raise UserError(
+                f"{key}: no segment '{segment}'. Only bias, copy_gate and a prompt can name it, in a system that has "
+                "exemplars. To compare with none, set their count to 0."
+            )
         if segment not in known:
             raise UserError(f"{key}: no segment '{segment}'. {suggest(segment, known)}")

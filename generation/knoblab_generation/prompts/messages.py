@@ -19,4 +19,4 @@ def shown_prompt(recipe: Recipe, context: Segments, slots: Slots | None = None) 
 
     `slots` are those of a fine-tuned model that is given no prompt.
     """
-    return slots.shown(context) if slots else recipe.wording.shown(context)
+    return recipe.slots(slots).shown(context) if slots else recipe.wording.shown(context)

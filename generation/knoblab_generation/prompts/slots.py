@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from knoblab_core.schema import Schema
 from knoblab_generation.prompts.passages import numbered
 from knoblab_generation.prompts.tokens import Tokens, tokenize
-from knoblab_generation.settings import Segments
+from knoblab_generation.settings import EXEMPLARS, Segments
 
 
 class _Slot(NamedTuple):
@@ -29,6 +29,9 @@ class Slots(Schema):
     @property
     def segments(self) -> list[str]:
         return ["knowledge", "history"]
+
+    def with_exemplars(self) -> "Slots":
+        return SlotsWithExemplars(**self.model_dump())
 
     def encode(self, tokenizer: Any, context: Segments) -> Tokens:
         ids: list[int] = []
@@ -61,8 +64,32 @@ class Slots(Schema):
         slots = [_Slot("knowledge", self.start, knowledge, self.knowledge_tokens, position=0)]
         for number, turn in enumerate(turns, start=self.turns - len(turns)):
             turns_after = self.turns - 1 - number
-            position = 1 + self.knowledge_tokens + number * (1 + self.turn_tokens)
-            slots.append(_Slot("history", self.speakers[turns_after % 2], turn, self.turn_tokens, position))
+            speaker = self.speakers[turns_after % 2]
+            slots.append(_Slot("history", speaker, turn, self.turn_tokens, self._position(number)))
+        return slots
+
+    def _position(self, turn: int) -> int:
+        return 1 + self.knowledge_tokens + turn * (1 + self.turn_tokens)
+
+
+class SlotsWithExemplars(Slots):
+    """Each example's response is one more turn of the responder's, in a slot after those that training filled.
+
+    The context keeps its tokens and their positions.
+    """
+
+    @property
+    def segments(self) -> list[str]:
+        return [*super().segments, EXEMPLARS]
+
+    def shown(self, context: Segments) -> str:
+        return "\n".join([super().shown(context), *(f"{self.speakers[1]} {text}" for text in context[EXEMPLARS])])
+
+    def _fill(self, tokenizer: Any, context: Segments) -> list[_Slot]:
+        slots = super()._fill(tokenizer, context)
+        responses = tokenize(tokenizer, context[EXEMPLARS])["input_ids"] if context[EXEMPLARS] else []
+        for number, response in enumerate(responses, start=self.turns):
+            slots.append(_Slot(EXEMPLARS, self.speakers[1], response, self.turn_tokens, self._position(number)))
         return slots
 
 

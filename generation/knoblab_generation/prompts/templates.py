@@ -11,7 +11,7 @@ from knoblab_generation.prompts.labelling import Labelled, as_plain_text, with_s
 from knoblab_generation.prompts.passages import segment_of
 from knoblab_generation.prompts.tokens import Tokens, added_tokens
 from knoblab_generation.prompts.wording import HISTORY, Message, Piece, Role, Wording, turns_of
-from knoblab_generation.settings import PROMPT, Segments
+from knoblab_generation.settings import EXEMPLARS, PROMPT, Segments
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ class Template:
     def _fit(self, labels: list[str], context: Segments) -> list[int]:
         """Indices of the tokens that fit. The longest segments give way: turns lose their start, texts their end.
 
-        Within a segment of passages, the longest passages give way.
+        Within a segment of passages, the longest passages give way. An example keeps its end, which is its response.
         """
         indices: dict[str, dict[str, list[int]]] = {}  # by segment, and then by label
         for index, label in enumerate(labels):
@@ -99,9 +99,11 @@ class Template:
         sizes = {segment: sum(map(len, parts.values())) for segment, parts in indices.items()}
         for segment, room in _shares(sizes, self.max_tokens - len(kept)).items():
             parts = indices[segment]
+            are_examples = segment == EXEMPLARS and self.wording.has_exemplars
             for label, share in _shares({label: len(own) for label, own in parts.items()}, room).items():
                 own = parts[label]
-                kept += own[len(own) - share :] if isinstance(context.get(label), list) else own[:share]
+                keeps_end = are_examples or isinstance(context.get(label), list)
+                kept += own[len(own) - share :] if keeps_end else own[:share]
         return sorted(kept)[: self.max_tokens]
 
 

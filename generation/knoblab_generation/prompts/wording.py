@@ -1,12 +1,12 @@
 """What a model is told, as text: a prompt such as `Fact: {knowledge} ...`, filled in and divided into messages."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from string import Formatter
 from typing import Literal, NamedTuple
 
 from knoblab_generation.prompts.passages import numbered, passage_label
-from knoblab_generation.settings import PROMPT, Segments
+from knoblab_generation.settings import EXEMPLARS, PROMPT, Segments
 
 DEFAULT_TEMPLATE = "Read the dialog and the fact, then write B's reply.\nDialog:\n{history}\nFact: {knowledge}\nB:"
 HISTORY = "history"
@@ -37,6 +37,14 @@ class Wording:
     system_message: str | None = None
     turns: bool = False  # earlier turns are messages of their own, and the prompt's {history} is the last turn
     passages: tuple[str, ...] = ()  # the segments that are lists of passages. Any other list is a dialogue
+    has_exemplars: bool = False  # retrieved ones, and not a segment of the data that has their name
+
+    def with_exemplars(self, count: int) -> "Wording":
+        """They stand before the prompt, unless it or the system message places them. None leave no trace."""
+        prompt = self.prompt
+        if EXEMPLARS not in self.segments:
+            prompt = ("Examples:\n{exemplars}\n\n" if count else "{exemplars}") + prompt
+        return replace(self, prompt=prompt, passages=(*self.passages, EXEMPLARS), has_exemplars=True)
 
     @property
     def segments(self) -> list[str]:
@@ -66,15 +74,19 @@ class Wording:
 def default_template(segments: Collection[str], turns: bool = False) -> str:
     """A prompt that holds all these segments. The order in which they are given makes no difference."""
     others = sorted(set(segments) - {HISTORY, "knowledge"})
-    lines = [f"{name.replace('_', ' ').capitalize()}: {{{name}}}" for name in others]
     if "knowledge" in segments:
-        lines.append("Fact: {knowledge}")
+        others.append("knowledge")
+    lines = [f"{heading(name)}: {{{name}}}" for name in others]
     if turns:
         return "\n\n".join([*lines, "{history}"])
     if HISTORY not in segments:
         return "\n".join(["Read the following, then write a response.", *lines, "Response:"])
     subject = "the dialog and the fact" if "knowledge" in segments else "the dialog"
     return "\n".join([f"Read {subject}, then write B's reply.", "Dialog:", "{history}", *lines, "B:"])
+
+
+def heading(segment: str) -> str:
+    return "Fact" if segment == "knowledge" else segment.replace("_", " ").capitalize()
 
 
 def template_segments(template: str) -> list[str]:

@@ -131,7 +131,9 @@ class Steerable:
                     f"System '{system.name}': these systems all use the loaded model, so they cannot have 'responses' "
                     f"other than '{REFERENCE}', and their 'model' can set only {', '.join(WORDING_KEYS)}."
                 )
-            found[system.name] = recipes.resolve(system, self.spec, decoding, seed, _read, data.prompted, passages)
+            found[system.name] = recipes.resolve(
+                system, self.spec, decoding, seed, _read, data.prompted, passages, data
+            )
             recipes.check_contexts(system.name, found[system.name], items)
             recipes.check_unprompted(system.name, found[system.name], data.unprompted)
             self._check_as_new(system.name, found[system.name], list(items[0].segments))

@@ -123,7 +123,9 @@ def resolve_chosen(spec: ExperimentFile, items: list[Item], read: Read) -> Resol
     generated = {}
     for system in systems:
         if system.uses_model:
-            recipe = recipes.resolve(system, spec.model, spec.decoding, spec.seed, read, spec.data.prompted, passages)
+            recipe = recipes.resolve(
+                system, spec.model, spec.decoding, spec.seed, read, spec.data.prompted, passages, spec.data
+            )
             recipes.check_segments(system.name, recipe, segments)
             recipes.check_unprompted(system.name, recipe, spec.data.unprompted)
             recipes.check_contexts(system.name, recipe, items)

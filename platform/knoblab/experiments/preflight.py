@@ -133,7 +133,9 @@ def _unbiased(spec: ExperimentFile, resolved: Resolved) -> Iterator[Fault]:
     for index, system, name in _points(spec):
         for label in resolved.recipes[name].bias if name in resolved.recipes else ():
             number = passage_number(label) or 0
-            lacking = sum(len(item.segments.get(segment_of(label), ())) < number for item in resolved.items)
+            lacking = sum(
+                resolved.recipes[name].passage_count(item, segment_of(label)) < number for item in resolved.items
+            )
             if lacking:
                 message = f"{lacking:,} of {len(resolved.items):,} contexts have no {label}, and go without that bias."
                 yield Fault(("systems", index, "bias", label), message, system.name, blocks=False)

@@ -95,7 +95,14 @@ class Search:
         passages = spec.data.passages_in(contexts[0].segments)
         for value in values:
             systems[str(value)] = recipes.resolve(
-                self.system_at(value), spec.model, spec.decoding, spec.seed, self.read, spec.data.prompted, passages
+                self.system_at(value),
+                spec.model,
+                spec.decoding,
+                spec.seed,
+                self.read,
+                spec.data.prompted,
+                passages,
+                spec.data,
             )
             recipes.check_contexts("tuned", systems[str(value)], contexts)
         if PERPLEXITY.name in (self.goal, limit.metric):

@@ -117,11 +117,11 @@ def _summary(draft: Draft, spec: ExperimentFile, resolved: Resolved) -> Summary:
 def _prompt(draft: Draft, recipe: Recipe, item: Item) -> str:
     """A fine-tuned model that is given no prompt has a layout of its own."""
     if recipe.model.endpoint:
-        return shown_prompt(recipe, item.segments)
+        return shown_prompt(recipe, recipe.input_for(item))
     record = None if recipe.model.prompt else training_record(locate(draft.inputs().model(recipe.model.name)))
     if record and not {"history", "knowledge"} <= item.segments.keys():
         raise UserError(f"'{recipe.model.name}' was fine-tuned on a conversation and knowledge, which the data lacks.")
-    return shown_prompt(recipe, item.segments, record.layout if record else None)
+    return shown_prompt(recipe, recipe.input_for(item, has_slots=bool(record)), record.layout if record else None)
 
 
 def _twins(draft: Draft, spec: ExperimentFile, resolved: Resolved) -> list[str]:

@@ -98,7 +98,7 @@ def question_for(recipe: Recipe, item: Item, seed: int, run: int, draw: int = 0)
     digest = response_digest(seed, item.item_id, run, draw)
     return Question(
         model=recipe.model.name,
-        messages=messages(recipe, item.segments),
+        messages=messages(recipe, recipe.input_for(item)),
         max_tokens=recipe.decoding.max_new_tokens,
         temperature=recipe.decoding.temperature,
         top_p=recipe.decoding.top_p,

@@ -36,7 +36,7 @@ class LocalChecker:
             for key in recipe.model.chat_keys:
                 yield Objection(("model", key), f"model.{key} is for chat models, and '{name}' reads one text.")
         read = self._segments_read(recipe)
-        yield from _input_objections(recipe, read, segments)
+        yield from _input_objections(recipe, read, recipe.segments_given(segments))
         has_slots = self.record is not None and recipe.model.prompt is None
         facts = ModelFacts(
             name,
@@ -62,7 +62,7 @@ class LocalChecker:
 
     def _segments_read(self, recipe: Recipe) -> list[str]:
         if self.record and recipe.model.prompt is None:
-            return self.record.layout.segments
+            return recipe.slots(self.record.layout).segments
         return [*recipe.wording.segments, PROMPT]
 
 

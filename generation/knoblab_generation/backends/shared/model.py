@@ -98,7 +98,7 @@ class LoadedModel(ABC):
     def layout(self, recipe: Recipe | None = None) -> Layout:
         """With no recipe, that of a system which sets nothing."""
         if self.record and (recipe is None or recipe.model.prompt is None):
-            return self.record.layout
+            return recipe.slots(self.record.layout) if recipe else self.record.layout
         if recipe is None:
             return Template(Wording(DEFAULT_TEMPLATE), self._input_room(self.shape.max_positions, 0), self.frame)
         positions = self.shape.max_positions

@@ -8,7 +8,7 @@ from knoblab_generation.backends.checkpoint import training_record
 from knoblab_generation.backends.resolver import follow_move, locate
 from knoblab_generation.models import Experiment, System
 from knoblab_generation.prompts.messages import shown_prompt
-from knoblab_generation.settings import Segments
+from knoblab_generation.settings import EXEMPLARS, Segments
 
 ALWAYS_SHOWN = {"top_p", "temperature", "max_new_tokens"}  # the other keys of decoding do nothing by default
 
@@ -40,6 +40,8 @@ def setups(experiment: Experiment) -> list[Setup]:
 
 def _generated(system: System, context: Segments) -> Setup:
     recipe = system.recipe
+    if retrieval := recipe.exemplars:  # retrieving them would keep the page waiting
+        context = context | {EXEMPLARS: [f"(an example from {retrieval.file.name})"] * retrieval.count}
     record = None
     if not recipe.model.prompt and not recipe.model.endpoint:
         record = training_record(follow_move(locate(system.source)))

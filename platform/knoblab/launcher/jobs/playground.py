@@ -32,6 +32,7 @@ class PlayJob(Payload, frozen=True):
     segments: Segments
     recipes: list[Recipe]  # the baseline's, and that of the knobs
     draw: str  # the context's id. With the seed and the run, it decides the random numbers.
+    group: str = ""  # the context's, which no exemplar may come from
     adapter: str = ""  # where it is, like `source`
     folders: dict[str, str] = {}  # as in `Launch`, for the models that best_of needs
     seed: int = 0
@@ -78,7 +79,8 @@ def play(job: PlayJob, context: JobContext) -> Output:
     systems = {"baseline": baseline, "playground": steered}
     earlier_runs = {ResponseKey(job.draw, name, run) for name in systems for run in range(1, job.run)}
     pipeline = Pipeline(backend, systems, job.seed, critic)
-    generated = pipeline.generate([Item(job.draw, job.segments)], job.run, done=earlier_runs, traced=True)
+    item = Item(job.draw, job.segments, group=job.group)
+    generated = pipeline.generate([item], job.run, done=earlier_runs, traced=True)
     return Output(result=[_as_json(made) for made in generated.values()])
 
 

@@ -99,6 +99,7 @@ def _answer(request: HttpRequest, form: PlayForm) -> dict[str, Any]:
         segments=form.typed.segments,
         recipes=form.recipes,
         draw=form.item.item_id,
+        group=form.item.group,
         seed=form.spec.seed,
         run=form.cleaned_data["run"] or 1,
     )
