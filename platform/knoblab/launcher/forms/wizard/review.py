@@ -132,5 +132,7 @@ def named_files(text: str) -> list[str]:
             paths.append(system.file or "")
             if system.control:
                 paths.append(system.control.phrases or "")
+            if system.steer:
+                paths += system.steer.files
         paths += spec.metrics.files
     return [path for path in dict.fromkeys(paths) if path]

@@ -38,7 +38,7 @@ STARTERS: dict[str, Table] = {
     "knowledge": {"bias": {"knowledge": 5}},
     "dialog": {"bias": {"history": 5}},
     "gradual": {"bias": {"knowledge": {"start": 0, "slope": 0.5, "max": 5}}},
-    "questions": {"control": {"preset": "questions", "bias": 5, "steps": 6}},
+    "questions": {"steer": {"toward": "questions"}},
     "imported": {"responses": ""},
     "human": {"responses": REFERENCE},
 }
