@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from knoblab_generation.prompts.passages import segment_of
 from knoblab_generation.prompts.tokens import Tokens
@@ -47,14 +47,19 @@ class LogitChange(Protocol):
         """[responses, vocabulary] -> the same."""
 
 
+class Finish(NamedTuple):
+    dropped: Sequence[int] = ()  # the places of tokens that the model read, and that are no part of the response
+    cut_short: bool = False  # the model was stopped for lack of room
+
+
 class Constraint(Protocol):
     """Which tokens may follow those `written`. It acts after all else that changes logits, penalties included."""
 
     def restrict(self, logits: Tensor, written: Sequence[int], max_tokens: int) -> None:
         """In place, on one response's [vocabulary]."""
 
-    def cut_short(self, written: Sequence[int], max_tokens: int) -> bool:
-        """Whether it stopped the model for lack of room."""
+    def finish(self, written: Sequence[int], max_tokens: int) -> Finish:
+        """Of a whole response."""
 
 
 @dataclass

@@ -11,7 +11,7 @@ from pydantic import AfterValidator, Field, StringConstraints
 
 from knoblab_core.errors import UserError
 from knoblab_generation.knobs.base import Knob
-from knoblab_generation.knobs.effects import Effects, LocalModel, Vocabulary
+from knoblab_generation.knobs.effects import Effects, Finish, LocalModel, Vocabulary
 
 if TYPE_CHECKING:
     import torch
@@ -24,6 +24,8 @@ LOWEST_LOGIT = -1e4  # for a token that a penalty forbids, in case the template 
 WORD = regex.compile(r"[\p{L}\p{N}]")
 STOP = r"""\p{Sentence_Terminal}["'\p{Pe}\p{Pf}]*"""
 ENDS_IN_STOP = regex.compile(STOP + "$")
+UNFINISHED_NUMBER = regex.compile(r"\d[.,]$")
+ABBREVIATION = regex.compile(r"\b(?!I\.)(\p{Lu}|Mrs?|Ms|Dr|St)\.$")
 CLAUSE_MARK = regex.compile(r"[\p{Terminal_Punctuation}\p{Pd}]")
 
 
@@ -89,6 +91,13 @@ class Place(NamedTuple):
     to_come: list[int]  # that text's tokens which it has not written yet
     gap: Sequence[int]  # what it has written after that text
     was_cut: bool  # a gap ended for lack of room
+    dropped: list[int]  # the places of marks that were in doubt, and turned out to end their gaps
+
+
+class Gap(NamedTuple):
+    text: str  # so far
+    in_doubt: bool  # its last token may end it, or be part of a number or an abbreviation
+    room: int  # how many more tokens it can have
 
 
 @dataclass(frozen=True)
@@ -115,8 +124,9 @@ class Filling:
         rest = self.fixed[part:]
         return sum(len(fixed.tokens) for fixed in rest) + SHORTEST_GAP * (len(rest) - 1)
 
-    def cut_short(self, written: Sequence[int], max_tokens: int) -> bool:
-        return self._place(written, max_tokens).was_cut
+    def finish(self, written: Sequence[int], max_tokens: int) -> Finish:
+        place = self._place(written, max_tokens)
+        return Finish(place.dropped, place.was_cut)
 
     def restrict(self, logits: "Tensor", written: Sequence[int], max_tokens: int) -> None:
         kinds = token_kinds(self.vocabulary, len(logits), logits.device)
@@ -129,10 +139,11 @@ class Filling:
         else:
             before, after = self.fixed[place.part : place.part + 2]
             room = max_tokens - len(written) - self.fewest_tokens(place.part + 1)
-            _fill_gap(logits, kinds, before, self.vocabulary.read(place.gap), after, room)
+            gap = Gap(self.vocabulary.read(place.gap), self._ends_in_doubt(place.gap, after.text), room)
+            _fill_gap(logits, kinds, before, gap, after)
 
     def _place(self, written: Sequence[int], max_tokens: int) -> Place:
-        part, was_cut = 0, False
+        part, was_cut, dropped = 0, False, []
         gap_start = len(self.fixed[0].tokens)
         for index, token in enumerate(written):
             if index < gap_start or part == len(self.fixed) - 1:
@@ -141,13 +152,22 @@ class Filling:
             if after.tokens[:1] != [token]:
                 continue
             no_room = index + self.fewest_tokens(part + 1) == max_tokens
-            if no_room or _may_end(self.vocabulary.read(written[gap_start:index]), after.text):
+            gap = self.vocabulary.read(written[gap_start:index])
+            settles_doubt = self._ends_in_doubt(written[gap_start:index], after.text)
+            if settles_doubt:
+                dropped.append(index - 1)
+            raises_doubt = self._ends_in_doubt(written[gap_start : index + 1], after.text)
+            if no_room or settles_doubt or (_may_end(gap, after.text) and not raises_doubt):
                 part += 1
                 gap_start = index + len(after.tokens)
                 was_cut = was_cut or no_room
         lacking = gap_start - len(written)
         to_come = self.fixed[part].tokens[-lacking:] if lacking > 0 else []
-        return Place(part, to_come, written[gap_start:], was_cut)
+        return Place(part, to_come, written[gap_start:], was_cut, dropped)
+
+    def _ends_in_doubt(self, gap: Sequence[int], following: str) -> bool:
+        is_bare_mark = bool(gap) and len(self.vocabulary.pieces[gap[-1]]) == 1
+        return is_bare_mark and _is_doubtful(self.vocabulary.read(gap), following)
 
 
 class TokenKinds(NamedTuple):
@@ -160,6 +180,8 @@ class TokenKinds(NamedTuple):
     openers: "Tensor"  # that start with no punctuation, or with an opening mark after a space
     words: "Tensor"  # that end in a letter or a digit
     stops: "Tensor"  # that are only the end of a sentence
+    points: "Tensor"  # that are only a full stop
+    digits: "Tensor"  # that start with a digit
 
 
 @lru_cache(maxsize=4)
@@ -182,23 +204,24 @@ def token_kinds(vocabulary: Vocabulary, size: int, device: "torch.device") -> To
         openers=matching(r' | ?[^\s\p{P}].*| ["#\p{Ps}\p{Pi}].*'),
         words=matching(r".*[\p{L}\p{N}]"),
         stops=matching(r" ?\p{P}*" + STOP),
+        points=matching(r"\."),
+        digits=matching(r"\d.*"),
     )
 
 
-def _fill_gap(logits: "Tensor", kinds: TokenKinds, before: Fixed, gap: str, after: Fixed, room: int) -> None:
-    """`gap` is its text so far, and `room` how many more tokens it can have."""
-    if room == 0:
+def _fill_gap(logits: "Tensor", kinds: TokenKinds, before: Fixed, gap: Gap, after: Fixed) -> None:
+    if gap.room == 0:
         _force(logits, after.tokens[0])
         return
     allowed = kinds.plain.clone()
-    if not gap.strip():
+    if not gap.text.strip():
         allowed &= kinds.openers
-    if not gap and before.text:
+    if not gap.text and before.text:
         allowed &= kinds.spaced == before.text.endswith(" ")
-    if gap[-1:].isspace():
+    if gap.text[-1:].isspace():
         allowed &= ~kinds.spaced
-    may_end = _may_end(gap, after.text)
-    if room == 1 and (after.text or not may_end):
+    may_end = gap.in_doubt or _may_end(gap.text, after.text)
+    if gap.room == 1 and (after.text or not may_end):
         allowed &= kinds.words  # so that the gap may end after it
 
     if after.text:
@@ -213,14 +236,30 @@ def _fill_gap(logits: "Tensor", kinds: TokenKinds, before: Fixed, gap: str, afte
     logits.masked_fill_(~allowed, -float("inf"))
 
 
-def _endings(kinds: TokenKinds, gap: str, following: str) -> "Tensor":
-    """The tokens by which the model shows that it has finished a gap. Before a capital, the gap keeps its full stop."""
+def _endings(kinds: TokenKinds, gap: Gap, following: str) -> "Tensor":
+    """The tokens by which the model shows that it has finished a gap."""
+    if gap.in_doubt and UNFINISHED_NUMBER.search(gap.text):
+        return ~kinds.digits
     endings = kinds.ends | kinds.breaks
-    if not (following.startswith(" ") and following[1].isupper()):
+    if not _starts_sentence(following):
         endings |= kinds.stops
-    if ENDS_IN_STOP.search(gap) and _may_end(gap, following):
+    if gap.room > 1 and not following.startswith(".") and _is_doubtful(gap.text + ".", following):
+        endings &= ~kinds.points
+    if ENDS_IN_STOP.search(gap.text) and not ABBREVIATION.search(gap.text) and _may_end(gap.text, following):
         endings |= kinds.spaced
     return endings
+
+
+def _starts_sentence(following: str) -> bool:
+    """If it does, the gap keeps its own full stop."""
+    return following.startswith(" ") and following[1].isupper()
+
+
+def _is_doubtful(gap: str, following: str) -> bool:
+    """Whether its last mark would end it, were it not that a number or an abbreviation may go on, as in 3.5."""
+    if not following or _starts_sentence(following) or gap[-1:] not in (".", following[0]):
+        return False
+    return bool(UNFINISHED_NUMBER.search(gap) or ABBREVIATION.search(gap))
 
 
 def _may_end(gap: str, following: str) -> bool:

@@ -106,7 +106,8 @@ def follow(model, template, wishes, max_tokens=30):
         if logits.argmax() in model.ends:
             break
         written.append(int(logits.argmax()))
-    return model.tokenizer.decode(written), constraint.cut_short(written, max_tokens)
+    dropped, cut_short = constraint.finish(written, max_tokens)
+    return model.tokenizer.decode([token for step, token in enumerate(written) if step not in dropped]), cut_short
 
 
 @pytest.mark.parametrize(
@@ -118,6 +119,11 @@ def follow(model, template, wishes, max_tokens=30):
         ("Do you {}?", "</s>", "Do you it?"),  # a gap needs a word
         ("Do you {}?", "▁like , ? ?", "Do you like, it?"),
         ("I like {} because {}", "▁tea . ▁it . ▁I", "I like tea because it. I"),
+        ("Do you {}?", "▁like ▁ 1 . 2 ▁tea .", "Do you like 1.2 tea?"),  # what follows a number's point decides
+        ("Do you {}?", "▁like ▁ 1 . ▁I", "Do you like 1?"),
+        ("I {}.", "▁like ▁ 1 . 2 . ▁I", "I like 1.2."),
+        ("{}, is it?", "▁ 1 , 2 , ▁tea", "1,2, is it?"),
+        ("Do you {}?", "▁like ▁ U . S . ▁tea .", "Do you like U.S. tea?"),
         ("{} Do you?", "▁I ▁like ▁tea . ▁it", "I like tea. Do you?"),
         ("{} Do you?", "▁it ▁is ▁3. 2 ! ▁I", "it is 3.2! Do you?"),
         ('"{}" is {}.', "t e a ... ▁tea ▁is", '"tea" is tea is.'),

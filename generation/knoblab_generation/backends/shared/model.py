@@ -20,7 +20,7 @@ from knoblab_generation.backends.shared.choosers import Sampler, TeacherForcing
 from knoblab_generation.backends.shared.shape import Shape
 from knoblab_generation.backends.shared.steps import Request
 from knoblab_generation.backends.shared.vocabulary import ResponseVocabulary
-from knoblab_generation.knobs.effects import Effects
+from knoblab_generation.knobs.effects import Effects, Finish
 from knoblab_generation.prompts.chat import chat_frame
 from knoblab_generation.prompts.templates import Template
 from knoblab_generation.prompts.tokens import Layout, Tokens, tokenize, without_special
@@ -124,12 +124,13 @@ class LoadedModel(ABC):
         responses = []
         for draw, (ids, attention) in zip(draws, self.write(prompts, effects, draws, decoding, traced), strict=True):
             constraint = effects[draw.system].constraint
-            cut_short = constraint is not None and constraint.cut_short(ids, decoding.max_new_tokens)
+            dropped, cut_short = constraint.finish(ids, decoding.max_new_tokens) if constraint else Finish()
+            shown = {step: token for step, token in enumerate(ids) if step not in dropped}
             response = Generated(
-                text=self.tokenizer.decode(ids, skip_special_tokens=True).strip(),
+                text=self.tokenizer.decode(list(shown.values()), skip_special_tokens=True).strip(),
                 input_truncated=prompts[draw.prompt].tokens.truncated,
                 cut_off=cut_short or len(ids) == decoding.max_new_tokens,
-                trace=self._trace(ids, attention) if traced else [],
+                trace=self._trace(shown, attention) if traced else [],
             )
             responses.append(response)
         return responses
@@ -216,8 +217,8 @@ class LoadedModel(ABC):
         texts = self.tokenizer.batch_decode([[token] for token in range(len(self.tokenizer))])
         return [token for token, text in enumerate(texts) if "\n" in text]
 
-    def _trace(self, ids: list[int], attention: Sequence[dict[str, float]]) -> Trace:
-        return [(self.tokenizer.decode([token]), attention[step]) for step, token in enumerate(ids)]
+    def _trace(self, tokens: dict[int, int], attention: Sequence[dict[str, float]]) -> Trace:
+        return [(self.tokenizer.decode([token]), attention[step]) for step, token in tokens.items()]
 
 
 def is_multilingual(tokenizer: Any) -> bool:
