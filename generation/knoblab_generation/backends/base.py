@@ -43,6 +43,11 @@ def response_digest(seed: int, item_id: str, run: int, draw: int = 0) -> bytes:
     return hashlib.sha256(json.dumps(parts).encode()).digest()
 
 
+def response_seed(seed: int, item_id: str, run: int, draw: int = 0) -> int:
+    """For a generator that draws its own random numbers: as large as every server and library takes."""
+    return int.from_bytes(response_digest(seed, item_id, run, draw)) % 2**31
+
+
 @dataclass(frozen=True)
 class Generated:
     text: str

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from knoblab_core.errors import UserError
 from knoblab_core.files.text import storable
+from knoblab_generation.backends.base import response_seed
 from knoblab_generation.data.contexts import MAX_TEXT, Item
 from knoblab_generation.functions.code import beside, top_module
-from knoblab_generation.seeds import response_seed
 from knoblab_generation.settings import Segments
 
 Function = Callable[[Segments, int, int], object]  # segments, run, seed

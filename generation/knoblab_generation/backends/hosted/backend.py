@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Self
 
 from knoblab_core.errors import UserError
-from knoblab_generation.backends.base import Batch, Generated, ModelError, Slot, response_digest
+from knoblab_generation.backends.base import Batch, Generated, ModelError, Slot, response_seed
 from knoblab_generation.backends.hosted.answers import Answer, Question
 from knoblab_generation.backends.hosted.endpoints import Endpoint, find_endpoint
 from knoblab_generation.data.contexts import Item
@@ -95,14 +95,13 @@ def open_hosted(spec: ModelSpec) -> HostedBackend:
 
 
 def question_for(recipe: Recipe, item: Item, seed: int, run: int, draw: int = 0) -> Question:
-    digest = response_digest(seed, item.item_id, run, draw)
     return Question(
         model=recipe.model.name,
         messages=messages(recipe, recipe.input_for(item)),
         max_tokens=recipe.decoding.max_new_tokens,
         temperature=recipe.decoding.temperature,
         top_p=recipe.decoding.top_p,
-        seed=int.from_bytes(digest) % 2**31,  # as much as every server takes
+        seed=response_seed(seed, item.item_id, run, draw),
     )
 
 
