@@ -56,6 +56,8 @@ def _settings(system: System) -> dict[str, Any]:
         settings["control"] = control | {"phrases": len(control["phrases"])}
     if steer := settings.get("steer"):
         settings["steer"] = steer | system.recipe.steer.sizes
+    if exemplars := settings.get("exemplars"):
+        settings["exemplars"] = exemplars | {"file": exemplars["file"]["name"]}
     if model := settings.pop("model", None):
         settings |= {"model": model["name"], "revision": system.revision, "precision": system.precision}
         settings |= {key: model.get(key) for key in MODEL_KEYS}
