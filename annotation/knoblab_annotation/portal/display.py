@@ -1,6 +1,7 @@
 """What the portal's templates are given. Nothing here can see a system."""
 
 import json
+import re
 from collections.abc import Collection, Hashable
 from functools import lru_cache
 from string import ascii_uppercase as LETTERS
@@ -22,6 +23,7 @@ from knoblab_generation.data.graphs.reading import graph_or_none
 from knoblab_generation.settings import Segments
 
 REMINDER_LENGTH = 240  # characters
+AFTER_UNDERSCORE = re.compile("(?<=_)")  # where a name such as United_States may wrap
 
 
 def frame(study: Study) -> dict[str, Any]:
@@ -92,8 +94,9 @@ def panels(
         label = worded(labels.get(name, readable(name)))
         segment = segments[name]
         if name in graphs and (graph := graph_or_none(segment)):  # a rubric's example may have plain text there
+            triples = [[AFTER_UNDERSCORE.split(term) for term in triple] for triple in graph.triples]
             tree = amr.outline(graph.trees)
-            found.append({"label": label, "triples": graph.triples, "tree": tree, "text": graph.text})
+            found.append({"label": label, "triples": triples, "tree": tree, "text": graph.text})
         elif isinstance(segment, list) and name in passages:
             found.append({"label": label, "passages": segment, "text": segment[0] if segment else ""})
         elif isinstance(segment, list):

@@ -5,10 +5,13 @@ import json
 import pytest
 from bs4 import BeautifulSoup
 
+from knoblab.launcher.jobs import playground
 from knoblab_core.errors import UserError
+from knoblab_core.models import Job
 from knoblab_generation.data.examples import pool_of
 from knoblab_generation.models import Experiment
 from tests.analysis.export.test_running_again import run_again, write_lines
+from tests.checkpoints import write_configuration
 from tests.factories import launch, rows, visitors, work, write_experiment, write_generated
 from tests.platform.experiments.hosted.studies import write_hosted
 from tests.platform.launcher.researchers import signed_in
@@ -70,6 +73,20 @@ def write_graphs(folder, contexts):
     lines = [json.dumps(row | {"id": f"c{number}"}) + "\n" for number in range(contexts)]
     (folder / "graphs.jsonl").write_text("".join(lines))
     return write_experiment(folder, contexts, data=data | {"sample": 2})
+
+
+def test_the_playground_linearises_a_typed_graph_and_passes_on_the_group(own, settings, monkeypatch):
+    monkeypatch.setattr(playground, "PATIENCE", 0)
+    write_configuration(settings.HOME / "models/plain", model_type="gpt2")
+    write_lines(own / "graphs.jsonl", [{"id": "c", "facts": "a | is | b", "topic": "letters"}])
+    data = {"path": "graphs.jsonl", "segments": {"facts": "facts"}, "graphs": ["facts"], "group": "topic"}
+    experiment = launch(write_generated(own, "plain", data=data, systems=[{"name": "base"}], metrics={"names": []}))
+    client = signed_in("admin")
+    address = f"/experiments/{experiment.id}/playground/?live"
+    assert "three parts" in client.post(address, {"context": "c", "text_facts": "a | is"}).text
+    client.post(address, {"context": "c", "text_facts": "b|is|c\na|is|b"})
+    job = Job.objects.get(kind="play").payload
+    assert (job["segments"], job["group"]) == ({"facts": "a | is | b .\nb | is | c ."}, "letters")
 
 
 def test_graphs_are_tables_and_trees_for_raters_and_in_the_explorer_and_run_again(tmp_path, own):

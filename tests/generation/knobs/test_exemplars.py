@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from knoblab_core.errors import UserError
 from knoblab_generation import recipes
 from knoblab_generation.backends import open_backend
-from knoblab_generation.backends.checkpoint import pin
+from knoblab_generation.backends.checkpoint import RECORD_FILE, TrainingRecord, pin
 from knoblab_generation.backends.hosted.backend import question_for
 from knoblab_generation.data import examples
 from knoblab_generation.data.contexts import Item
@@ -158,6 +158,19 @@ def test_in_slots_the_responses_follow_a_context_that_stays_as_it_was():
     assert tokenizer.decode(tokens.ids[end:]) == "2They do.2No."
     assert set(tokens.labels[end:]) == {"exemplars"}
     assert tokens.positions[end:] == [*range(163, 172), *range(189, 193)]  # 33 for the fact, and 26 for each slot
+
+
+@pytest.mark.parametrize("backend", ["packed", "general"])
+def test_a_fine_tuned_model_attends_to_them(tmp_path, backend):
+    save_tiny(tmp_path, tiny_config("bart"))
+    layout = Slots(start="S", speakers=("1", "2"), knowledge_tokens=9, turn_tokens=8, turns=2)
+    record = TrainingRecord(layout=layout, base=pin(str(tmp_path)), settings={}, results={})
+    (tmp_path / RECORD_FILE).write_text(record.model_dump_json())
+    model = open_backend(pin(str(tmp_path)), "fp32", torch.device("cpu"), backend=backend)
+    pipeline = Pipeline(model, {"on": resolved(exemplars={}, bias={"history": 0, "knowledge": 0})}, seed=0)
+    pipeline.check(list(CONTEXT.segments))
+    [made] = pipeline.generate([CONTEXT], runs=1, traced=True).values()
+    assert made.trace[0][1]["exemplars"] == pytest.approx(1)
 
 
 @pytest.mark.parametrize("backend", ["packed", "general"])

@@ -24,6 +24,7 @@ from knoblab_core.errors import UserError
 from knoblab_core.files.text import storable
 from knoblab_core.schema import plain
 from knoblab_generation.data.contexts import MAX_TEXT, Item
+from knoblab_generation.data.graphs.reading import read_graph
 from knoblab_generation.prompts.passages import passage_label
 from knoblab_generation.spec import PRESETS, DataSpec, Recipe
 
@@ -223,9 +224,18 @@ class PlayForm(KnobsForm):
         texts = [self._entered(label) for label in shown]
         if [text.splitlines() for text in texts] == [text.splitlines() for text in shown.values()]:
             return self.item.segments[segment]
+        if segment in self.data_spec.graphs:
+            return self._linearised(segment, texts[0])
         if segment in self.data_spec.turns:
             return [line.strip() for line in texts[0].splitlines() if line.strip()]
         return texts if segment in self.data_spec.passages_in(self.item.segments) else texts[0]
+
+    def _linearised(self, segment: str, text: str) -> str:
+        try:
+            return read_graph(text).text
+        except ValueError as error:
+            self.add_error(f"text_{segment}", f"This cannot be read as a graph: {error}.")
+            return text
 
     def _entered(self, label: str) -> str:
         text = storable(self.cleaned_data.get(f"text_{label}", "").replace("\r\n", "\n"))
