@@ -19,6 +19,7 @@ from knoblab_analysis.export import (
     quality,
     record,
     rerun,
+    selections,
     spans,
     stopping,
     stored,
@@ -42,7 +43,7 @@ from knoblab_core.models import Job
 from knoblab_generation.models import Experiment
 
 DETAILS = ["group", "split", "input_truncated", "cut_off"]
-FORMAT = 5  # raise it when an export's files change, and results pages write theirs anew
+FORMAT = 6  # raise it when an export's files change, and results pages write theirs anew
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,7 @@ def stamp(experiment: Experiment) -> str:
     study = study_of(experiment)
     ratings = (study.id, study.changes) if study else None
     answers = [system.responses.count() for system in experiment.systems.hosted()]  # stored before their jobs end
+    answers += [system.candidates.count() for system in experiment.systems.hosted()]
     answers += [judging.answers.count() for judging in experiment.judgings.all()]
     examples = list(record.chosen(experiment).values_list("id", flat=True))
     return str([FORMAT, jobs["id__count"], jobs["id__max"], experiment.launches.count(), ratings, answers, examples])
@@ -163,8 +165,9 @@ def _write_study(folder: Path, work: Work, results: Results, public: bool) -> No
 
 def _about(experiment: Experiment, work: Work | None) -> About:
     systems = [system.name for system in experiment.systems.all()]
+    chosen_by = selections.chosen_by(experiment)
     if not work:
-        return About(name=experiment.name, systems=systems)
+        return About(name=experiment.name, systems=systems, chosen_by=chosen_by)
     study, plan = work.study, work.stopping
     if plan:
         systems.sort(key=lambda name: name != plan.baseline)
@@ -176,6 +179,7 @@ def _about(experiment: Experiment, work: Work | None) -> About:
         looks=study.looks.count(),
         amendments=stored.amendments(study),
         stop_early=plan,
+        chosen_by=chosen_by,
     )
 
 

@@ -11,6 +11,7 @@ import tomli_w
 
 from knoblab_analysis.export import data_files, inputs, record
 from knoblab_analysis.judges import storage
+from knoblab_analysis.metrics.critic import CandidateScorer
 from knoblab_analysis.models import Judging
 from knoblab_analysis.ratings.judged import JUDGEMENTS_FILE
 from knoblab_analysis.scoring import options_of
@@ -115,7 +116,8 @@ def _system_tables(file: Table, systems: list[System], folder: inputs.InputFolde
         elif first.imported or first.recipe.model.endpoint:
             tables += [_imported(system, folder) for system in points]
         else:
-            tables.append(_pinned(table if from_inputs else _with_example_columns(table, first), first))
+            own = table if from_inputs else _with_example_columns(table, first)
+            tables.append(_with_critic(_pinned(own, first), points))
     return tables
 
 
@@ -169,6 +171,24 @@ def _pinned(table: Table, system: System | Judging) -> Table:
     return table | {"model": model} if model else table
 
 
+def _with_critic(table: Table, points: list[System]) -> Table:
+    """With the place and the version of the model that `best_of` names."""
+    for system in points:
+        selection = system.recipe.best_of
+        if selection and selection.model:
+            folder = _critic_folder(system)
+            keys = {selection.model_key: folder} if folder else {"revision": system.critic_revision}
+            return table | {"best_of": table["best_of"] | {key: value for key, value in keys.items() if value}}
+    return table
+
+
+def _critic_folder(system: System) -> str:
+    """That of the model which chooses its responses, if that is a folder."""
+    name = system.recipe.best_of.model if system.recipe.best_of else ""
+    location = CandidateScorer(system.experiment.launches.latest("id").folders).locate(name) if name else ""
+    return location if is_folder(location) else ""
+
+
 def _notes(experiment: Experiment) -> Iterator[str]:
     for system in experiment.systems.local():
         yield from _local_notes(system)
@@ -209,6 +229,8 @@ def _source_notes(source: Source) -> Iterator[str]:
 
 def _local_notes(system: System) -> Iterator[str]:
     yield from _source_notes(system.checkpoint)
+    if folder := _critic_folder(system):
+        yield _not_copied("model", folder)
     if system.recipe.prompt_format == 1:
         yield (
             f"'{system.name}' was made with prompt format 1. A new home has format 2 and today's default prompt, so "

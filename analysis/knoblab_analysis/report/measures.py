@@ -14,6 +14,7 @@ from knoblab_analysis.results.stopping import Stopping
 from knoblab_analysis.results.verdicts import Verdict
 
 FEWER = "(fewer contexts)"
+CHOSEN = "(chosen by this metric)"
 
 
 @dataclass(frozen=True)
@@ -37,8 +38,15 @@ class Measure:
         looks = self.systems["look"]
         return set(self.systems.loc[looks < looks.max(), "system"])
 
+    @cached_property
+    def chosen(self) -> list[str]:
+        """The systems whose responses this metric was used to choose."""
+        return list(self.systems.loc[self.systems["used_to_choose"].astype(bool), "system"])
+
     def label(self, system: str) -> str:
         """In a plot, which has no footnotes."""
+        if system in self.chosen:
+            return f"{system} {CHOSEN}"
         return f"{system} {FEWER}" if system in self.left_early else system
 
     @property

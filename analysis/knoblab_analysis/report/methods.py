@@ -3,7 +3,7 @@
 from knoblab_analysis.report import stopping
 from knoblab_analysis.report.formatting import counted, listing
 from knoblab_analysis.report.judges import wording as judges
-from knoblab_analysis.report.measures import Measure
+from knoblab_analysis.report.measures import Measure, measures
 from knoblab_analysis.report.raters import tested_with_few, wholly_excluded
 from knoblab_analysis.report.setups import closed_short
 from knoblab_analysis.results.analysis import Results
@@ -40,6 +40,12 @@ def methods(results: Results, rated: list[Measure]) -> str:
             "and compared by paired t-tests over contexts (over groups of contexts where given), "
             "with Holm's adjustment."
         )
+    for measure in measures(results):
+        if measure.chosen:
+            sentences.append(
+                f"The metric '{measure.title}', or its model, was also used to choose the responses of "
+                f"{listing(measure.chosen)} among several samples, so it is no independent evidence there."
+            )
     if signatures := [metric.signature for metric in results.metrics if metric.signature]:
         sentences.append(
             "Corpus scores are sacreBLEU's, divided by 100, and the errors of their differences come from a "

@@ -20,7 +20,7 @@ from matplotlib.ticker import PercentFormatter
 from knoblab_analysis.ratings.scales import Scale
 from knoblab_analysis.report.drawing import lettering
 from knoblab_analysis.report.drawing.canvas import GREY, ROW_WIDTH, WIDTH, Canvas
-from knoblab_analysis.report.measures import Measure
+from knoblab_analysis.report.measures import CHOSEN, Measure
 from knoblab_analysis.results.verdicts import Verdict
 
 logger = logging.getLogger(__name__)
@@ -117,6 +117,8 @@ def curve(measure: Measure, points: dict[str, dict[str, Any]]) -> Plot:
     title = f"{measure.title} along the sweep of {sweep['name']}"
     if measure.left_early & set(rows.index):
         title += " (hollow: fewer contexts)"
+    if rows.index.isin(measure.chosen).any():
+        title += f" {CHOSEN}"
     canvas = Canvas(title, [sweep["key"]])
     with canvas.chart(sweep["key"], measure.title + measure.direction) as axes:
         axes.fill_between(values, rows["ci_low"], rows["ci_high"], color=BLUE, alpha=0.15, linewidth=0)

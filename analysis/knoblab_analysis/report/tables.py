@@ -24,8 +24,7 @@ def means(measure: Measure) -> Table:
         mean = measure.figure(row.mean) + footnotes.marks(footnotes.of_mean(measure, row.system))
         rows.append([row.system, mean, measure.interval(row), f"{row.n:,}", rank])
     legend = [footnotes.REPEATED] if measure.stopping else []
-    if measure.left_early:
-        legend.append(f"{footnotes.FEWER_CONTEXTS.mark} {footnotes.FEWER_CONTEXTS.text}")
+    legend += [f"{note.mark} {note.text}" for note in footnotes.of_means(measure)]
     header = ["System", "Mean", "95% CI", "Contexts", "Rank"]
     return Table(f"Means of {measure.title}{measure.direction}", header, rows, legend=legend)
 
@@ -45,6 +44,8 @@ def comparisons(measure: Measure) -> Table:
     explained: dict[str, str] = {}
     for row in measure.primary.itertuples():
         notes = footnotes.of_comparison(row)
+        if row.used_to_choose:
+            notes.append(footnotes.USED_TO_CHOOSE)
         explained |= {note.mark: note.text for note in notes}
         cells = [
             f"{row.system_a} {MINUS} {row.system_b}",

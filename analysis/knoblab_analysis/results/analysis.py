@@ -1,7 +1,7 @@
 """The whole analysis. The export, `knoblab analyze`, the upload page and the Python API all call `analyse`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
@@ -76,6 +76,7 @@ class About(Schema):
     looks: int = 0  # at systems' ratings while rating was open
     amendments: list[Amendment] = Field([], exclude_if=lambda amendments: not amendments)
     stop_early: Stopping | None = Field(None, exclude_if=lambda stopping: not stopping)
+    chosen_by: dict[str, list[str]] = Field({}, exclude_if=lambda found: not found)  # by system: metrics of best_of
 
 
 @dataclass(frozen=True)
@@ -192,10 +193,11 @@ class Rows:
             self.systems_with_excluded += compared.systems
             self.comparisons_with_excluded += compared.comparisons
 
-    def add_metric(self, metric: Scores) -> None:
-        self._add(compare_metric(metric.frame, metric.scale, self.order))
+    def add_metric(self, metric: Scores, chosen: set[str]) -> None:
+        """`chosen` are the systems whose responses it was used to choose."""
+        self._add(_flagged(compare_metric(metric.frame, metric.scale, self.order), chosen))
         for split, part in frames.splits(metric.frame):
-            self._add_split(split, compare_metric(part, metric.scale, self.order))
+            self._add_split(split, _flagged(compare_metric(part, metric.scale, self.order), chosen))
 
     @property
     def baseline(self) -> str:
@@ -259,7 +261,8 @@ def analyse(
         criteria.setdefault(each.scale.name, each.scale)
         problems = pd.concat([problems, each.problems]) if len(each.problems) else problems
     for metric in metrics:
-        rows.add_metric(metric)
+        chosen = {system for system, names in about.chosen_by.items() if metric.scale.name in names}
+        rows.add_metric(metric, chosen)
 
     def table[RowType: Row](kind: type[RowType], found: list[RowType]) -> pd.DataFrame:
         """With a last column that says whether a row may still change, as a metric's never does."""
@@ -301,6 +304,14 @@ def analyse(
         judge_texts=table(JudgeTextRow, check.texts),
         shadings=rows.shadings,
     )
+
+
+def _flagged(compared: Compared, chosen: set[str]) -> Compared:
+    systems = [replace(row, used_to_choose=row.system in chosen) for row in compared.systems]
+    comparisons = [
+        replace(row, used_to_choose=row.system_a in chosen or row.system_b in chosen) for row in compared.comparisons
+    ]
+    return Compared(systems, comparisons)
 
 
 def _counts(ratings: pd.DataFrame, by_rater: list[RaterAgreementRow]) -> Counts:

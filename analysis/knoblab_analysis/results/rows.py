@@ -33,6 +33,7 @@ class SystemRow(Row):
     rank: int = 1  # the best and the worst rank that the significant differences allow
     rank_worst: int = 1
     look: float = nan  # the planned look whose ratings these are; 0 before the first
+    used_to_choose: bool = False  # best_of chose the system's responses by this metric, or by its model
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,6 +61,7 @@ class ComparisonRow(Row):
     look: float = nan  # the planned look whose ratings were tested; 0 before the first
     stopped_early: bool = False  # a decision before the last look ended its ratings
     decision: str = ""  # of a planned comparison: different, smaller or open
+    used_to_choose: bool = False  # as in systems.csv, for either system
 
 
 @dataclass(frozen=True, kw_only=True)

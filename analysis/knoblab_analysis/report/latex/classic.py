@@ -34,7 +34,7 @@ def tables(results: Results) -> list[Table]:
 def _cells(measure: Measure) -> means.Cells:
     tukey = measure.against_baseline("tukey")["p"]
     student = measure.against_baseline("t")["p"]
-    more = means.marks_of_looks(measure)
+    more = means.footnote_marks(measure)
     cells = {}
     for system, mean in measure.means.items():
         both = [tukey.get(system, nan), student.get(system, nan)]

@@ -41,8 +41,8 @@ def marked(text: str, verdict: Verdict | None, more: str = "") -> Cell:
     return Cell(text, verdict.is_difference, MARKS[verdict] + more) if verdict else Cell(text, mark=more)
 
 
-def marks_of_looks(measure: Measure) -> dict[str, str]:
-    """For each system's mean: how its comparison with the baseline stopped, and whether it has fewer contexts."""
+def footnote_marks(measure: Measure) -> dict[str, str]:
+    """For each system's mean: how its comparison with the baseline stopped, and the mean's own footnote."""
     stops = {row.Index: footnotes.of_stop(row) for row in measure.against_baseline().itertuples()}
     return {
         system: footnotes.marks(stops.get(system, []) + footnotes.of_mean(measure, system))
@@ -51,15 +51,15 @@ def marks_of_looks(measure: Measure) -> dict[str, str]:
 
 
 def with_footnotes(table: Table) -> Table:
-    """Its caption explains the marks of planned looks that it has."""
+    """Its caption explains the footnotes' marks that it has."""
     used = "".join(cell.mark for column in table.columns for cell in column.cells.values())
-    notes = [f"{note.mark} {note.text}" for note in footnotes.OF_LOOKS if note.mark in used]
+    notes = [f"{note.mark} {note.text}" for note in footnotes.IN_CAPTIONS if note.mark in used]
     return replace(table, caption=" ".join([table.caption, *notes]))
 
 
 def marked_means(measure: Measure) -> Cells:
     found = verdicts(measure)
-    more = marks_of_looks(measure)
+    more = footnote_marks(measure)
     cells = {}
     for system, mean in measure.means.items():
         cells[system] = marked(measure.figure(mean), found.get((system, measure.baseline)), more[system])

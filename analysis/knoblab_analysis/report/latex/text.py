@@ -24,6 +24,7 @@ COMMANDS = {
     "†": r"$\dagger$",
     "◊": r"$\diamond$",
     "⊂": r"$\subset$",
+    "⊙": r"$\odot$",
     "≪": r"$\ll$",
     "≤": r"$\leq$",
     "≥": r"$\geq$",

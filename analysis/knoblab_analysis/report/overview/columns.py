@@ -1,6 +1,7 @@
 """The grid's contents, which the page and the terminal both show. Verdicts are read, and nothing is tested here."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from math import ceil
 from typing import Any
 
@@ -58,6 +59,10 @@ class Column:
     hint: str  # what its numbers are
     agreement: AgreementLabel | None  # a metric has none
     cells: list[Cell]  # for each of the grid's systems
+
+    @cached_property
+    def of_means(self) -> list[Footnote]:
+        return footnotes.of_means(self.measure)
 
     @property
     def footnotes(self) -> list[Footnote]:
@@ -127,8 +132,7 @@ class Overview:
         for column in self.columns:
             found += column.footnotes
             found += [footnote for cell in column.cells for footnote in cell.footnotes]
-            if column.measure.left_early:
-                found.append(footnotes.FEWER_CONTEXTS)
+            found += column.of_means
         return list(dict.fromkeys(found))
 
 

@@ -34,7 +34,12 @@ FEWER_CONTEXTS = Footnote(
     "⊂",
     "Decided at an earlier look, so this mean is over fewer contexts. Compare differences, and not means.",
 )
-OF_LOOKS = [STOPPED_EARLY, SMALLER, FEWER_CONTEXTS]
+USED_TO_CHOOSE = Footnote(
+    "⊙",
+    "This metric, or its model, was also used to choose the system's responses (best_of), so the score is no "
+    "independent evidence.",
+)
+IN_CAPTIONS = [STOPPED_EARLY, SMALLER, FEWER_CONTEXTS, USED_TO_CHOOSE]
 REPEATED = "Intervals and p-values allow for the planned looks."
 SHARED_ONLY = "A difference is over the contexts that both systems have, so it need not equal that of the two means."
 
@@ -59,7 +64,14 @@ def of_stop(row: Any) -> list[Footnote]:
 
 
 def of_mean(measure: Measure, system: str) -> list[Footnote]:
+    if system in measure.chosen:
+        return [USED_TO_CHOOSE]
     return [FEWER_CONTEXTS] if system in measure.left_early else []
+
+
+def of_means(measure: Measure) -> list[Footnote]:
+    """Those that any of its means has."""
+    return list(dict.fromkeys(note for system in measure.means.index for note in of_mean(measure, system)))
 
 
 def marks(footnotes: list[Footnote]) -> str:

@@ -20,6 +20,7 @@ from knoblab.launcher.forms.schemas import KeyPath, Places, validated
 from knoblab.launcher.forms.tools.baseline import keys_for
 from knoblab.launcher.forms.tools.uploads import Uploads
 from knoblab.launcher.forms.wizard.values import Table
+from knoblab_analysis.metrics.base import Options
 from knoblab_core.errors import UserError
 from knoblab_core.files.text import storable
 from knoblab_core.schema import plain
@@ -150,7 +151,9 @@ class KnobsForm(forms.Form):
         baseline = self._starting_keys() | {"name": self._free_name("baseline")}
         played = baseline | {"name": self._free_name("played")} | self._knobs()
         systems = [baseline, played]
-        tables: Table = self.tables | {"systems": systems, "metrics": {"names": []}, "rating": None, "judges": []}
+        options = {key: value for key, value in self.tables.get("metrics", {}).items() if key in Options.model_fields}
+        metrics = options | {"names": []}  # best_of may read the options
+        tables: Table = self.tables | {"systems": systems, "metrics": metrics, "rating": None, "judges": []}
         if "model" in self.fields:
             tables["model"] = {"name": self.cleaned_data["model"]}
         places = self._places()
