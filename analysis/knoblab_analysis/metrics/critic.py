@@ -132,7 +132,7 @@ class CandidateScorer:
 
 def why_unfit(metric: Metric) -> str | None:
     """For choosing among candidates."""
-    if metric.across_runs:
+    if metric.across_runs or metric.across_contexts:
         return "describes several responses together, so one candidate has no score"
     if metric.needs is Need.REFERENCE:
         return "needs the human response, which a system must not see"

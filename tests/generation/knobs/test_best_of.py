@@ -162,6 +162,7 @@ class Willing:
         ({"best_of": {"count": 2, "by": "bleu_r"}}, "bleu_r needs the human response"),
         ({"best_of": {"count": 2, "by": "ppl_r"}}, "ppl_r needs the human response"),
         ({"best_of": {"count": 2, "by": "distinct_1"}}, "several responses together"),
+        ({"best_of": {"count": 2, "by": "human_like"}}, "several responses together"),
         ({"best_of": {"count": 2, "by": "lenght"}}, "unknown metric 'lenght'.*'length'"),
         ({"best_of": {"count": 2, "by": "length"}}, "length has no good end"),
         ({"best_of": {"count": 2, "by": "faithful_k"}}, "the segment 'knowledge', which the data lacks"),
