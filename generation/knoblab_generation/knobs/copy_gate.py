@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated
 
+import regex
 from pydantic import Field
 
 from knoblab_generation.knobs.base import Knob, ModelFacts, Objection, require_known
@@ -13,6 +14,8 @@ from knoblab_generation.settings import SegmentName
 
 if TYPE_CHECKING:
     from torch import Tensor
+
+PUNCTUATION = regex.compile(r"[\p{P}\s]*")
 
 
 class CopyGate(Knob):
@@ -26,7 +29,9 @@ class CopyGate(Knob):
 
     def add_effects(self, effects: Effects, model: LocalModel) -> None:
         for segment, gate in self.copy_gate.items():
-            effects.logit_changes.append(MixInCopies(segment, gate))
+            # Heads of self-attention that have nothing to look for rest on punctuation, above all on a full stop.
+            pieces = None if model.has_encoder else model.vocabulary.pieces
+            effects.logit_changes.append(MixInCopies(segment, gate, pieces))
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,7 @@ class MixInCopies:
 
     segment: str
     gate: float
+    pieces: Sequence[str] | None = None  # each token's text, if punctuation is not to be copied
 
     def __call__(self, logits: "Tensor", attention: InputAttention) -> "Tensor":
         import torch
@@ -43,6 +49,10 @@ class MixInCopies:
         if not own:
             return logits
         outside = ~torch.isin(attention.labels, attention.labels.new_tensor(own))
+        if self.pieces:
+            present = attention.token_ids.unique().tolist()
+            sinks = [token for token in present if PUNCTUATION.fullmatch(self.pieces[token])]
+            outside |= torch.isin(attention.token_ids, attention.token_ids.new_tensor(sinks))
         weights = attention.weights.masked_fill(outside, 0)  # [responses, length]
         total = weights.sum(1, keepdim=True)  # [responses, 1]
         gate = total.new_full(total.shape, self.gate)

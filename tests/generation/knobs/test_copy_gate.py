@@ -42,13 +42,13 @@ def test_with_an_encoder_the_copy_gate_follows_the_last_layer(model, reference, 
         ("lfm2", "general", {"num_hidden_layers": 4, "layer_types": [FULL, FULL, FULL, "conv"]}, slice(1, 3)),
     ],
 )
-def test_without_an_encoder_it_follows_the_upper_half_of_the_layers_that_attend(
+def test_without_an_encoder_it_follows_the_upper_layers_and_skips_punctuation(
     tmp_path, family, backend, changes, upper_half
 ):
     theirs = save_tiny(tmp_path, tiny_config(family, **changes))
     model = open_backend(pin(str(tmp_path)), "fp32", torch.device("cpu"), backend=backend).model
     layout = Template(Wording("Say {knowledge}:"), 500)
-    prompts = [Prompt(layout.encode(model.tokenizer, {"knowledge": text})) for text in ("owls", "tea from China")]
+    prompts = [Prompt(layout.encode(model.tokenizer, {"knowledge": text})) for text in ("owls", "tea, from 中.")]
     systems = [effects(model, copy_gate={"knowledge": 0.3}), effects(model, copy_gate={"knowledge": 0}), effects(model)]
     written, logits = greedy(model, prompts, systems, [(0, 0), (1, 0), (1, 1), (1, 2)])
 
@@ -57,6 +57,7 @@ def test_without_an_encoder_it_follows_the_upper_half_of_the_layers_that_attend(
         with torch.no_grad():
             output = theirs(torch.tensor([ids + response[:-1]]), output_attentions=True)
         attention = torch.cat(output.attentions[upper_half]).mean((0, 1))[len(ids) - 1 :, : len(ids)]
+        attention[:, torch.isin(torch.tensor(ids), torch.tensor(model.tokenizer(", .")["input_ids"]))] = 0
         assert_close(ours, with_copies(output.logits[0, len(ids) - 1 :], attention, prompt.tokens, 0.3))
     [alone], _ = greedy(model, prompts[1:], systems[2:], [(0, 0)])
     assert written[2] == written[3] == alone
