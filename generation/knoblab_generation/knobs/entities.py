@@ -6,7 +6,7 @@ from itertools import groupby
 
 from pydantic import Field
 
-from knoblab_core.errors import UserError
+from knoblab_core.errors import UserError, suggest
 from knoblab_core.schema import Schema
 from knoblab_generation.data.contexts import Item
 from knoblab_generation.knobs.base import Knob, ModelFacts, Objection, require_known
@@ -42,10 +42,12 @@ class Entities(Knob):
     def check_contexts(self, contexts: Sequence[Item]) -> None:
         if not self.entities:
             return
-        self.check_segments(list(contexts[0].segments))
+        segment, known = self.entities.segment, list(contexts[0].segments)
+        if segment not in known:  # such as one that another knob adds
+            raise UserError(f"entities.segment: the data has no segment '{segment}'. {suggest(segment, known)}")
         if not any(self.entities.found_in(context.segments) for context in contexts):
             raise UserError(
-                f"entities: no context has a name or a number in '{self.entities.segment}', so it would do nothing. "
+                f"entities: no context has a name or a number in '{segment}', so it would do nothing. "
                 "They are found by capitals and digits. For text without those, use 'bias'."
             )
 
