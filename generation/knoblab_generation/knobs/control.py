@@ -106,7 +106,7 @@ class Control(Knob):
         if self.control and self.control.is_of_questions and model.answers_questions and not self.control.force:
             yield Objection(
                 ("control",),
-                f"'{model.name}' is a T5 model, and these answer a control code made of questions, so they ask fewer. "
+                f"'{model.name}' is a T5 model, and these answer a control code made of questions, and ask no more. "
                 'Use steer = { toward = "questions" } instead. To run the code all the same, set control.force = true.',
                 only_if_new=True,
             )

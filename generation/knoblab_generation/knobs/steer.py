@@ -111,7 +111,7 @@ class Steer(Knob):
         steer = self.steer
         if steer is None or steer.strength == 0:
             return
-        layer = model.layers // 2 if steer.layer is None else steer.layer
+        layer = (model.layers - 1) // 2 if steer.layer is None else steer.layer
         direction = model.mean_state(steer.toward, layer) - model.mean_state(steer.away, layer)
         effects.decoder_changes.append((layer, partial(_moved, steer.strength * direction)))
 
