@@ -126,15 +126,13 @@ class Bench:
         self.by_id = {item.item_id: item for item in self.items}
 
     def pipeline(self, model, keys, **decoding):
-        """Raises UserError for a knob that the model cannot carry out."""
         tables = {"name": "knobs", "data": self.data, "model": {"name": self.args.model}, "decoding": decoding}
         tables |= {"seed": SEED, "systems": [{"name": "system"} | keys], "metrics": {"names": []}}
         resolved = resolve_chosen(ExperimentFile.from_dict(tables, "knobs"), self.items, read)
-        pipeline = Pipeline(model.backend, resolved.recipes, SEED)
-        pipeline.check(list(self.items[0].segments))
-        return pipeline
+        return Pipeline(model.backend, resolved.recipes, SEED)
 
     def measure(self, name, pipeline, outside):
+        """Raises UserError for a knob that the model cannot carry out."""
         unscored = MetricsSpec(names=[])
         run_trial(pipeline, self.items[:2], 1, unscored)
         began = time.process_time()

@@ -26,6 +26,20 @@ def test_the_playground_and_the_fine_tune_page_keep_what_was_entered(site, brows
     expect(page.get_by_label("Knowledge", exact=True)).to_have_value("1 is a number.")
     check(page, "playground-answer")
 
+    (site.folder / "mine.txt").write_text("Is it?\n")
+    page.get_by_text("Steering vector").click()
+    with page.expect_navigation():
+        page.get_by_label("Or toward a file's lines").set_input_files(site.folder / "mine.txt")
+    expect(page.get_by_label("Toward", exact=True)).to_have_value("mine.txt")
+    page.get_by_text("Template", exact=True).click()
+    page.get_by_label("Fixed words").fill("No gap.")
+    page.keyboard.press("Enter")
+    expect(page.locator(".field", has=page.get_by_label("Fixed words"))).to_contain_text("needs a gap")
+    page.get_by_label("Fixed words").fill("So {}")
+    page.keyboard.press("Enter")
+    expect(played.locator(".text").last).to_contain_text("So", timeout=30_000)
+    check(page, "playground-knobs")
+
     page.context.set_offline(True)
     page.get_by_label("Encoder noise").fill("1")
     expect(played).to_have_text("Nothing was generated. The server cannot be reached. Press Generate to try again.")

@@ -57,6 +57,16 @@ def test_foreign_columns_three_files_of_one_name_and_a_mistake_at_each_step(site
     check(page, "data-foreign")
     press(page, "Next")
 
+    system = page.get_by_role("region", name="System 2")
+    system.get_by_text("More knobs").click()
+    system.get_by_text("Steering vector").click()
+    system.get_by_label("Strength").fill("strong")
+    (site.folder / "mine.txt").write_text("Is it?\n")
+    choose_file(page, system.get_by_label("Or toward a file's lines"), site.folder / "mine.txt")
+    expect_mistake(system.get_by_label("Strength"), "number")
+    expect(system.get_by_label("Toward", exact=True)).to_have_value("mine.txt")
+    check(page, "systems-knobs")
+
     press(page, "Remove")
     press(page, "Remove")
     for number, name in enumerate("abc", 1):

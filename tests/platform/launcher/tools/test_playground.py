@@ -10,7 +10,7 @@ from knoblab_generation.models import Response
 from tests.checkpoints import write_configuration
 from tests.factories import launch, work, write_experiment, write_generated
 from tests.markup import visible_text
-from tests.platform.launcher.researchers import signed_in
+from tests.platform.launcher.researchers import signed_in, upload
 
 pytestmark = pytest.mark.django_db
 
@@ -36,7 +36,8 @@ def as_a_browser_sends(page):
 
 
 def answer(client, address, values):
-    assert "data-waiting" in client.post(f"{address}?live", values).text
+    page = client.post(f"{address}?live", values)
+    assert "data-waiting" in page.text, visible_text(page.text)
     work()
     return client.post(f"{address}?live", values)
 
@@ -176,3 +177,38 @@ def test_the_playground_starts_from_the_first_systems_own_model_and_decoding(tmp
     draft = Draft.objects.get()
     lifecycle.launch(draft.text, "", draft.inputs(), experiment.owner)
     assert experiment.systems.get(name="new").recipe == steered
+
+
+def test_new_knobs_and_their_files_give_what_the_added_system_then_generates(tmp_path, tiny_bart):
+    decoding = {"runs": 1, "max_new_tokens": 8, "temperature": 1.5}
+    metrics = {"names": [], "source": "history"}
+    experiment = launch(write_generated(tmp_path, tiny_bart, contexts=2, decoding=decoding, metrics=metrics))
+    work()
+    address = f"/experiments/{experiment.id}/playground/"
+    client = signed_in("admin")
+    examples = '{"id": "x", "history": ["Hi."], "knowledge": "Owls fly.", "response": "They do."}\n'
+    files = {"steer_file": upload("mine.txt", "Is it?\n"), "exemplars_file": upload("made.jsonl", examples)}
+    knobs = {"exemplars_count": "1", "best_of": "3", "best_of_by": "rouge_k", "entities": "knowledge", "template": "{"}
+    knobs["best_of_keep"] = "highest"
+    page = client.post(address, as_a_browser_sends(client.get(address)) | knobs | files)
+    assert list(page.context["form"].errors) == ["template"]
+
+    values = as_a_browser_sends(page) | {"template": "So {}", "weight_exemplars": "3", "id": "c1"}
+    values = as_a_browser_sends(client.post(f"{address}pick/", values, follow=True))
+    page = answer(client, address, values)
+    assert "has not been uploaded" in signed_in("ada").post("/playground/", values | {"model": "plain"}).text
+
+    client.post(f"{address}add/", values)
+    draft = Draft.objects.get()
+    assert draft.spec["systems"][-1]["exemplars"] == {"path": "made (2).jsonl", "count": 1}  # made.jsonl is the data
+    lifecycle.launch(draft.text, "", draft.inputs(), experiment.owner)
+    work()
+    assert experiment.systems.get(name="played").recipe == page.context["form"].recipes[1]
+    assert Response.objects.get(system__name="played", context__item_id="c1").text == page.context["played"][1]["text"]
+
+
+@pytest.mark.parametrize("field", ["steer", "exemplars"])
+def test_a_path_that_is_typed_is_never_read(tmp_path, field):
+    (tmp_path / "private.txt").write_text("A secret.\n")
+    page = signed_in("ada").post("/playground/", TEXTS | {"model": "plain", field: str(tmp_path / "private.txt")})
+    assert "has not been uploaded" in page.context["form"].errors[field][0]

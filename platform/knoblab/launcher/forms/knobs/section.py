@@ -125,12 +125,15 @@ class SingleValue(Section):
 
 
 def field_at_fault(sections: Sequence[Section], message: str) -> str | None:
-    """A fault that is found while a system is resolved names its key or its file, and has no path."""
-    words = [word.strip(":,.") for word in message.split() if word.endswith(":")]
+    """A fault that is found while a system is resolved has no path. It names a knob's key, its file, or the knob."""
+    words = [word.removesuffix(":") for word in message.split() if word.endswith(":") or "." in word]
+    by_key = {".".join(map(str, path)): name for section in sections for path, name in section.paths().items()}
+    keys = [word for word in words if word in by_key]
+    if keys and "." in keys[0]:
+        return by_key[keys[0]]
     for section in sections:
         for name in section.file_choices:
-            chosen = section.form.cleaned_data.get(name)
-            if chosen and "." in chosen and chosen in message:
+            chosen = section.form.cleaned_data.get(name, "")
+            if "." in chosen and chosen in message:
                 return name
-    fields = {".".join(map(str, path)): name for section in sections for path, name in section.paths().items()}
-    return next((fields[word] for word in words if word in fields), None)
+    return by_key[keys[0]] if keys else None

@@ -9,7 +9,7 @@ from knoblab.launcher.forms.knobs.section import Choice, FileChoice, Section, Si
 from knoblab.launcher.forms.schemas import KeyPath
 from knoblab.launcher.forms.wizard.values import Number, Table, Text, changed
 from knoblab_analysis.metrics import METRICS
-from knoblab_analysis.metrics.base import Need
+from knoblab_analysis.metrics.critic import why_unfit
 from knoblab_generation.knobs.phrase_sets import PLAIN, SIDE_PRESETS
 from knoblab_generation.spec import PRESETS
 
@@ -69,7 +69,7 @@ class BestOfFields(Section):
     if_not_on = "Say how many responses to draw, or clear the fields beside this one."
 
     def part_fields(self) -> dict[str, forms.Field]:
-        metrics = [name for name, metric in METRICS.items() if metric.needs is not Need.REFERENCE]
+        metrics = [name for name, metric in METRICS.items() if not why_unfit(metric)]
         return {
             "count": Number("Responses to draw"),
             "by": Choice("Choose by the metric", _named(metrics)),

@@ -11,7 +11,7 @@ from knoblab.launcher.forms.wizard.model_fields import any_set
 from knoblab.launcher.forms.wizard.values import Number, Table, changed
 from knoblab_generation.knobs.bias import Bias
 from knoblab_generation.prompts.passages import segment_of
-from knoblab_generation.settings import PROMPT
+from knoblab_generation.settings import EXEMPLARS, PROMPT
 
 RAMP_PARTS = {"max": "weight", "start": "rising from", "slope": "change with each token"}
 Row = tuple[str, list[forms.BoundField]]
@@ -50,12 +50,14 @@ class Weights:
     def clean(self) -> None:
         for label in self.labels:
             is_set = any(self.form.cleaned_data.get(f"{part}_{label}", "") != "" for part in RAMP_PARTS)
-            if is_set and segment_of(label) not in (*self.segments, PROMPT):
-                self.form.add_error(
-                    f"max_{label}",
-                    f"The data has no '{segment_of(label)}'. Give a column that role in step 1, clear this row, "
-                    "or remove the system.",
-                )
+            segment = segment_of(label)
+            if not is_set or segment in (*self.segments, PROMPT):
+                continue
+            if segment == EXEMPLARS:
+                fault = "This system has no exemplars. Choose a file of them under “More knobs”"
+            else:
+                fault = f"The data has no '{segment}'. Give a column that role in step 1"
+            self.form.add_error(f"max_{label}", f"{fault}, clear this row, or remove the system.")
 
     @property
     def segment_rows(self) -> list[Row]:

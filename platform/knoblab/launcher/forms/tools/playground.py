@@ -26,7 +26,9 @@ from knoblab_core.files.text import storable
 from knoblab_core.schema import plain
 from knoblab_generation.data.contexts import MAX_TEXT, Item
 from knoblab_generation.data.graphs.reading import read_graph
+from knoblab_generation.database.storage import stored_items
 from knoblab_generation.prompts.passages import passage_label
+from knoblab_generation.settings import EXEMPLARS
 from knoblab_generation.spec import PRESETS, DataSpec, Recipe
 
 SAMPLE = Item(
@@ -90,6 +92,8 @@ class KnobsForm(forms.Form):
         self.copied = "knowledge" if "knowledge" in segments else segments[-1]
         self.sections = [section(self, {}, segments) for section in SECTIONS]
         self.weighted = [*segments, *passages.offered(self.data_spec, [item])]
+        if self[ExemplarFields.key].value() and EXEMPLARS not in self.weighted:
+            self.weighted.append(EXEMPLARS)
         for segment in segments:
             for label, text in self._texts_of(segment).items():
                 self.fields[f"text_{label}"] = self._text_field(label, text)
@@ -137,6 +141,10 @@ class KnobsForm(forms.Form):
             system = section.applied_to(system)
         return system
 
+    def _contexts(self) -> list[Item]:
+        """Those that the knobs are checked against."""
+        return [self.item]
+
     def _starting_keys(self) -> Table:
         return keys_for(self.start.recipe, self.tables) if self.start else {}
 
@@ -164,7 +172,7 @@ class KnobsForm(forms.Form):
             self.add_error(None, f"'{spec.model.name}' is a hosted model, and the playground's knobs need a local one.")
             return
         try:
-            resolved = Rereader(spec, self.inputs, self.experiment).resolve([self.item])
+            resolved = Rereader(spec, self.inputs, self.experiment).resolve(self._contexts())
         except UserError as error:
             self.add_error(field_at_fault(self.sections, str(error)), str(error))
             return
@@ -221,6 +229,9 @@ class PlayForm(KnobsForm):
         self.typed = replace(self.item, segments=segments)
         super().clean()
 
+    def _contexts(self) -> list[Item]:
+        return [self.typed]
+
     def _typed(self, segment: str) -> str | list[str]:
         """A text that was left alone stays as it is stored, where a turn may have several lines."""
         shown = self._texts_of(segment)
@@ -269,6 +280,10 @@ class AddForm(KnobsForm):
         systems = [*self.tables["systems"], self.named_system()]
         places: Places = {("systems", len(systems) - 1, "name"): (self, "name")}
         validated(self, ExperimentFile, self.tables | {"systems": systems}, places)
+
+    def _contexts(self) -> list[Item]:
+        assert self.experiment
+        return [item for _, item in stored_items(self.experiment)]
 
     def named_system(self) -> Table:
         system = {"name": self.cleaned_data["name"]}

@@ -6,13 +6,14 @@ from typing import Any, Protocol
 from django import forms
 
 from knoblab.launcher.forms.knobs.section import Section, field_at_fault
-from knoblab.launcher.forms.knobs.sections import SECTIONS
+from knoblab.launcher.forms.knobs.sections import SECTIONS, ExemplarFields
 from knoblab.launcher.forms.knobs.weights import Weights
 from knoblab.launcher.forms.schemas import KeyPath, Places
 from knoblab.launcher.forms.wizard.imported import Imported
 from knoblab.launcher.forms.wizard.own_model import OwnModel
 from knoblab.launcher.forms.wizard.values import Table, Text
 from knoblab.launcher.models import Draft
+from knoblab_generation.settings import EXEMPLARS
 from knoblab_generation.spec import REFERENCE
 
 KEYS_WITH_FIELDS = {"name", "responses", "columns", "python", "bias", "model", "prompt", "decoding"}
@@ -58,7 +59,8 @@ class SystemForm(forms.Form):
             self.parts = [self.imported]
         else:
             self.sections = [section(self, system, segments) for section in SECTIONS]
-            self.weights = Weights(self, system, segments, passages)
+            retrieved = [EXEMPLARS] if self[ExemplarFields.key].value() else []
+            self.weights = Weights(self, system, [*segments, *retrieved], passages)
             self.own_model = OwnModel(self, system, segments)
             self.parts = [self.weights, *self.sections, self.own_model]
 

@@ -30,6 +30,7 @@ from knoblab_generation.data.imported import read_responses
 from knoblab_generation.knobs.base import require_known
 from knoblab_generation.model_spec import ModelKeys
 from knoblab_generation.pipeline import MAX_SYSTEMS
+from knoblab_generation.settings import EXEMPLARS
 from knoblab_generation.spec import REFERENCE, DataSpec
 
 PREFIX = "systems"
@@ -258,7 +259,7 @@ class SystemsStep(Step):
             return
         for key, named in model.segments_by_key.items():
             try:
-                require_known(key, named, self.segments)
+                require_known(key, named, [*self.segments, EXEMPLARS])  # a system without them is refused later
             except UserError as error:
                 form, field = places[*path, key]
                 form.add_error(field, str(error))
