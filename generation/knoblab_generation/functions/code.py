@@ -47,7 +47,7 @@ def _installed(name: str) -> ModuleSpec | None:
 
 def _sources(module: ModuleSpec) -> dict[str, bytes]:
     """By paths that stay the same when the folder moves. Another system's line ends are no change."""
-    paths = {}
+    paths: dict[str, Path] = {}
     for root in map(Path, module.submodule_search_locations or []):
         paths |= {path.relative_to(root.parent).as_posix(): path for path in root.rglob("*.py")}
     if not paths and module.has_location and module.origin:

@@ -10,6 +10,7 @@ from scipy import stats
 from knoblab_analysis.metrics import METRICS
 from knoblab_analysis.metrics.base import Options
 from knoblab_analysis.metrics.choosing import MetricsSpec, check_contexts, choose
+from knoblab_analysis.metrics.critic import why_unfit
 from knoblab_analysis.metrics.scorer import Scorer
 from knoblab_analysis.models import Score
 from knoblab_analysis.ratings.answers import categories
@@ -97,6 +98,10 @@ def test_it_is_no_default_and_says_how_many_contexts_it_needs():
         check_contexts(["human_like"], contexts(noise(49, 0) * 2))
     with pytest.raises(UserError, match="needs 10 groups"):
         check_contexts(["human_like"], contexts(noise(60, 0), ["a", "b"] * 30))
+
+
+def test_best_of_cannot_choose_by_it():
+    assert "one candidate has no score" in why_unfit(METRIC)
 
 
 def launched(folder, count, name="study"):
