@@ -4,8 +4,8 @@ import numpy as np
 
 from knoblab_generation.spec import SystemSpec
 
-WEIGHTS = [1.5, 2, 3, 5, 8, 13, 20, 50]
-USUAL = {
+WEIGHTS: list[float] = [1.5, 2, 3, 5, 8, 13, 20, 50]
+USUAL: dict[str, list[float]] = {
     "copy_gate": [0.02, 0.05, 0.1, 0.2, 0.3, 0.5],
     "noise": [0.1, 0.2, 0.35, 0.5, 0.75, 1],
     "steer.strength": [0.1, 0.25, 0.5, 0.75, 1, 1.5, 2],
