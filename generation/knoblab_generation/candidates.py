@@ -14,7 +14,10 @@ class Critic(Protocol):
     """Scores texts with a metric or a model."""
 
     def objections(self, selection: Selection, segments: Sequence[str]) -> Iterable[Objection]:
-        """Every reason why it cannot, on contexts with these segments. This imports no torch, and reads no weights."""
+        """Every reason why it cannot, on contexts with these segments. This imports no torch, and reads no weights.
+
+        Raises `Unreachable` if its model cannot be looked up.
+        """
 
     def check(self, selection: Selection) -> None:
         """Load what it needs, or raise `UserError`."""

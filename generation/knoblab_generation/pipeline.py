@@ -5,16 +5,18 @@ Workers, the playground, `knoblab tune` and the Python API all generate through 
 
 from collections import defaultdict
 from collections.abc import Collection, Container, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import product
 from typing import Any, NamedTuple
 
 from knoblab_core.errors import UserError
 from knoblab_core.schema import plain, refuse_repeats
-from knoblab_generation.backends.base import Backend, Batch, Generated, Slot, Surprisal
+from knoblab_generation.backends.base import Backend, Batch, Generated, Slot, Surprisal, Unreachable
 from knoblab_generation.batching import batches
 from knoblab_generation.candidates import Contest, Critic, objections, winners
 from knoblab_generation.data.contexts import Item
+from knoblab_generation.knobs.base import Objection
 from knoblab_generation.recipes import check_segments
 from knoblab_generation.spec import Recipe, SystemSpec
 
@@ -111,7 +113,10 @@ class Pipeline:
 
     def _check_selection(self, recipe: Recipe, segments: Sequence[str]) -> None:
         assert self.critic, "best_of needs a critic"
-        if found := list(objections(recipe, segments, self.critic)):
+        found: list[Objection] = []
+        with suppress(Unreachable):  # loading it has the last word
+            found.extend(objections(recipe, segments, self.critic))
+        if found:
             raise UserError(" ".join(objection.message for objection in found))
         self.critic.check(recipe.best_of)
 

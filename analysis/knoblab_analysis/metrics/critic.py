@@ -65,7 +65,7 @@ class CandidateScorer:
         try:
             config = self._config(selection)
         except Unreachable:
-            return  # `check` has the last word
+            raise
         except UserError as error:
             yield Objection(("best_of", key), f"best_of.{key}: {error}")
             return

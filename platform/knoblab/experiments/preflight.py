@@ -53,8 +53,11 @@ def faults(spec: ExperimentFile, resolved: Resolved, inputs: Inputs, only: Conta
         recipe = resolved.recipes.get(name)
         if recipe is None or (only is not None and name not in only):
             continue
-        for objection in _of_selection(recipe, list(spec.data.segments), inputs):
-            found.append(_place(objection, index, system))
+        try:
+            for objection in _of_selection(recipe, list(spec.data.segments), inputs):
+                found.append(_place(objection, index, system))
+        except Unreachable as error:
+            found.append(_place(Objection(("best_of",), str(error)), index, system, blocks=False))
         if recipe.model not in models:
             models[recipe.model] = _inspect(recipe.model, inputs)
         model = models[recipe.model]
