@@ -160,7 +160,7 @@ class KnobsForm(forms.Form):
         played = baseline | {"name": self._free_name("played")} | self._knobs()
         systems = [baseline, played]
         options = {key: value for key, value in self.tables.get("metrics", {}).items() if key in Options.model_fields}
-        metrics = options | {"names": []}  # best_of may read the options
+        metrics: Table = options | {"names": []}  # best_of may read the options
         tables: Table = self.tables | {"systems": systems, "metrics": metrics, "rating": None, "judges": []}
         if "model" in self.fields:
             tables["model"] = {"name": self.cleaned_data["model"]}
