@@ -69,7 +69,7 @@ def _entries(prefix: str, target: Node | str, shared: dict[str, str]) -> Outline
     if isinstance(target, str):
         return [f"{prefix}→ {shared[target]}" if target in shared else prefix + target]
     variable, [(_, concept), *edges] = target
-    label = prefix + shared.get(variable, concept)
+    label = f"{prefix}{shared.get(variable, concept)}"
     below = [entry for role, child in edges for entry in _entries(f"{role.removeprefix(':')}: ", child, shared)]
     return [label, below] if below else [label]
 
