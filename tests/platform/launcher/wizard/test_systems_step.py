@@ -80,7 +80,7 @@ def test_the_prompt_is_shown_as_the_model_gets_it_and_keeps_its_last_space(wizar
 
 def test_keys_without_a_field_stay_with_their_system_when_another_is_removed_twice(tmp_path):
     ramp = {"start": 1, "slope": 0.5, "min": 1}
-    control = {"preset": "questions", "bias": ramp, "length": 8}
+    control = {"preset": "positive", "bias": ramp, "length": 8}
     kept = {"name": "kept", "bias": {"knowledge": ramp, "prompt": 2}, "layers": [0], "control": control}
     write_generated(tmp_path, MODEL, systems=[{"name": "gone", "heads": [1]}, kept, {"name": "last"}])
     wizard = from_files(signed_in("ada"), tmp_path, "made*").open("systems")
