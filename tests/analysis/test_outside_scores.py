@@ -1,8 +1,10 @@
 """Scores from `metrics.files` join an experiment."""
 
 import shutil
+import tomllib
 
 import pytest
+import tomli_w
 
 from knoblab_analysis.explore import measures
 from knoblab_analysis.export import exports
@@ -96,6 +98,8 @@ def test_gaps_other_systems_and_an_unstated_direction_are_said_at_launch_and_in_
         (f"id,system,run,comet\nc0,{A},0,1\n", "row 2: the run '0'"),
         (LONG.replace("comet", "length"), "'length' is one of knoblab's own names"),
         (WIDE.replace("comet", "comet22"), "has no metric 'comet'"),
+        (f"id,system,score,comet\nc0,{A},1,2\n", "'score' and 'comet' would both be the metric 'comet'"),
+        (f"id,system,metric,score,value\nc0,{A},comet,1,2\n", "'score' and 'value' would both be"),
         ("id,comet\nc0,1\n", "no column 'system'"),
     ],
 )
@@ -114,3 +118,18 @@ def test_a_metrics_model_may_be_a_folder_beside_the_file(tmp_path):
     assert experiment.scorings.get().scores.filter(top__gt=0).count() == 4
     exports.export(experiment, tmp_path / "export")
     assert str(tmp_path / "nli") in (tmp_path / "export/experiment.toml").read_text()
+
+
+def test_scores_by_line_reach_a_sample_of_the_lines(tmp_path):
+    (tmp_path / "lines.txt").write_text("".join(f"Line {line}\n" for line in range(1, 21)))
+    (tmp_path / "comet.csv").write_text("line,a\n" + "".join(f"{line},{line / 4}\n" for line in range(1, 21)))
+    path = write_experiment(tmp_path, rating=None, metrics={"names": [], "files": ["comet.csv"]})
+    tables = {
+        "data": {"lines": {"source": "lines.txt"}, "sample": 3},
+        "systems": [{"name": "a", "responses": "lines.txt"}],
+    }
+    path.write_text(tomli_w.dumps(tomllib.loads(path.read_text()) | tables))
+    experiment = launch(path)
+    work()
+    scores = dict(experiment.scorings.get().scores.values_list("response__context__item_id", "top"))
+    assert len(scores) == 3 and scores == {line: int(line) / 4 for line in scores}

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePath
@@ -33,7 +34,8 @@ class Roster:
     item_ids: Sequence[str]
     systems: Sequence[str]
     runs: int
-    all_ids: Callable[[], Collection[str]] | None = None  # before any filter or sample, to check a file's ids against
+    # Before any filter or sample, to check a file's ids against. None where a launch has checked them.
+    all_ids: Callable[[], Collection[str]] | None = None
 
 
 @dataclass
@@ -115,10 +117,9 @@ class _ScoreFile:
     def _check_lines(self) -> None:
         """A line's number is a context's id only where the contexts are numbered in order."""
         column = self.table.require(*IDS)
-        if key(column) != "line":
+        if key(column) != "line" or not self.roster.all_ids:
             return
-        ids = self.roster.all_ids() if self.roster.all_ids else self.roster.item_ids
-        for line, item_id in enumerate(ids, 1):
+        for line, item_id in enumerate(self.roster.all_ids(), 1):
             if plain_number(item_id) != str(line):
                 raise UserError(
                     f"{self.table.source}: '{column}' counts lines, but context {line:,} of the data has the id "
@@ -136,12 +137,23 @@ class _ScoreFile:
             return
         systems = identifiers(table, "system")
         if names:
+            self._refuse_several([column for column in table.names if key(column) in VALUES], "the score")
             column = table.require(*VALUES)
             yield from ((names[row], systems[row], row, column) for row in rows)
             return
+        by_name = defaultdict(list)
         for column in self._columns_of_numbers():
-            name = stem if key(column) in VALUES else composed(column)
-            yield from ((name, systems[row], row, column) for row in rows)
+            by_name[stem if key(column) in VALUES else composed(column)].append(column)
+        for name, columns in by_name.items():
+            self._refuse_several(columns, f"the metric '{name}'")
+            yield from ((name, systems[row], row, columns[0]) for row in rows)
+
+    def _refuse_several(self, columns: list[str], role: str) -> None:
+        if len(columns) > 1:
+            raise UserError(
+                f"{self.table.source}: the columns '{columns[0]}' and '{columns[1]}' would both be {role}. "
+                "Rename one, or remove it."
+            )
 
     def _columns_of_systems(self) -> list[str]:
         own = [self.table.require(name) for name in self.table.names if composed(name) in self.systems]

@@ -6,7 +6,8 @@ from knoblab_core.errors import UserError
 
 
 def read(text, ids):
-    return read_outside(MetricsSpec(files=["scores.csv"]), Roster(ids, ["a"], 1), lambda _: text.encode(), quotes=True)
+    roster = Roster(ids, ["a"], 1, all_ids=lambda: ids)
+    return read_outside(MetricsSpec(files=["scores.csv"]), roster, lambda _: text.encode(), quotes=True)
 
 
 def test_lines_are_ids_only_where_contexts_are_numbered_in_order():
