@@ -8,6 +8,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from knoblab_analysis.export import exports
+from knoblab_analysis.looks import record
 from knoblab_annotation.models import Claim, Rating, Study
 from knoblab_generation.models import Experiment
 
@@ -24,6 +25,11 @@ class Revealed:
         """The last one that raters are shown."""
         return max(self.study.waves.values_list("runs", flat=True), default=0)
 
+    @cached_property
+    def restored(self) -> set[int]:
+        """The claims that count although they are stored as late."""
+        return record.restored(self.study)
+
     def claims(self) -> QuerySet[Claim]:
         """A skipped page has no time, and no ratings to give away."""
         if not self.until:
@@ -33,7 +39,8 @@ class Revealed:
     def ratings(self, *conditions: Q) -> QuerySet[Rating]:
         """Those that count. The conditions have to narrow them to this study."""
         in_time = Q(claim__submitted__lte=self.until) if self.until else Q()
-        return Rating.objects.filter(in_time, *conditions, claim__status=Claim.Status.COUNTED)
+        counts = Q(claim__status=Claim.Status.COUNTED) | Q(claim__in=self.restored)
+        return Rating.objects.filter(in_time, counts, *conditions)
 
     def is_behind(self) -> bool:
         if not self.until:

@@ -96,10 +96,10 @@ def comments(contexts: Collection[int], revealed: Revealed) -> dict[int, list[Co
     claims = revealed.claims().filter(page__context__in=contexts, page__study=revealed.study)
     rows = claims.exclude(comment="", flagged=False).order_by("rater__number", "id")
     found = defaultdict(list)
-    for context, rater, text, flagged, status in rows.values_list(
-        "page__context", "rater__number", "comment", "flagged", "status"
+    for claim, context, rater, text, flagged, status in rows.values_list(
+        "id", "page__context", "rater__number", "comment", "flagged", "status"
     ):
-        counts = status == Claim.Status.COUNTED
+        counts = status == Claim.Status.COUNTED or claim in revealed.restored
         found[context].append(Comment(pseudonym(rater), text, flagged, "" if counts else status))
     return dict(found)
 

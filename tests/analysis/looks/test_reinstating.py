@@ -2,8 +2,10 @@
 
 import pandas as pd
 import pytest
+from django.db.models import Q
 
 import knoblab
+from knoblab_analysis.explore.blinding import Revealed
 from knoblab_analysis.export.exports import export
 from knoblab_analysis.looks.progress import progress
 from knoblab_analysis.models import Decision, PlannedLook
@@ -39,6 +41,8 @@ def test_reinstating_after_others_took_the_places(tmp_path, looks_meanwhile, lab
         assert (row.p_nominal, row.n) == (pytest.approx(stored.p, abs=0, rel=1e-9), stored.contexts)
     assert {row["look"] for row in rows(out / "ratings.csv") if row["rater_id"] == "R001"} == {label}
     assert [row["counted"] for row in rows(out / "raters.csv")] == ["8", "24"]
+    revealed = Revealed(study())
+    assert revealed.ratings(Q(claim__rater=first)).values("claim").distinct().count() == 8
     again = knoblab.analyze(out / "ratings.csv")
     for name in ("systems", "comparisons", "decisions"):
         pd.testing.assert_frame_equal(again.tables[name], results.tables[name])
