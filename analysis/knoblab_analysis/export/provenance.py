@@ -71,7 +71,7 @@ def _settings(system: System) -> dict[str, Any]:
 def _listed(settings: dict[str, Any]) -> str:
     """Those that are set, as `name value`, without JSON's quotation marks."""
     entries = [
-        f"{name} {json.dumps(value, sort_keys=True)}"
+        f"{name} {json.dumps(value, sort_keys=True, ensure_ascii=False)}"
         for name, value in sorted(settings.items())
         if value not in (None, "", {}, [], 0)
     ]

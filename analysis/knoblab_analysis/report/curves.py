@@ -38,18 +38,26 @@ def _trade_off(measures: list[Measure], points: Points, swept: Collection[str]) 
     quality, control = _first(measures, QUALITY), _first(measures, CONTROL)
     if not quality or not control:
         return []
-    means = pd.DataFrame({quality.title: quality.means, control.title: control.means}).dropna()
+    means = pd.DataFrame({"quality": quality.means, "control": control.means}).dropna()
     means = means.loc[[system for system in means.index if system in points or system not in swept]]
     if len(means) < 2:
         return []
+    axes = {_axis_title(measure, means.index): measure for measure in (quality, control)}
+    means = means.set_axis(list(axes), axis="columns")
     in_order = sorted(points, key=lambda system: points[system]["value"])
     labels = {system: f"{points[system]['value']:g}" for system in in_order}
     early = quality.left_early | control.left_early
     labels = {system: f"{label} {FEWER}" if system in early else label for system, label in labels.items()}
     means = means.rename(index={system: f"{system} {FEWER}" for system in early if system not in points})
     name = points[in_order[0]]["name"] if points else ""
-    rates = [measure.title for measure in (quality, control) if measure.is_rate]
+    rates = [title for title, measure in axes.items() if measure.is_rate]
     return [plots.trade_off(means, labels, name, rates)]
+
+
+def _axis_title(measure: Measure, systems: pd.Index) -> str:
+    if systems.isin(measure.chosen).any():
+        return f"{measure.title} (also used to choose responses)"
+    return measure.title
 
 
 def _first(measures: list[Measure], criteria: list[str]) -> Measure | None:

@@ -3,7 +3,6 @@
 import base64
 import logging
 import math
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,6 +14,7 @@ from typing import Any
 import matplotlib
 import numpy as np
 import pandas as pd
+import regex
 from matplotlib.ticker import PercentFormatter
 
 from knoblab_analysis.ratings.scales import Scale
@@ -22,6 +22,7 @@ from knoblab_analysis.report.drawing import lettering
 from knoblab_analysis.report.drawing.canvas import GREY, ROW_WIDTH, WIDTH, Canvas
 from knoblab_analysis.report.measures import CHOSEN, Measure
 from knoblab_analysis.results.verdicts import Verdict
+from knoblab_core.files.tables import composed
 
 logger = logging.getLogger(__name__)
 
@@ -33,6 +34,8 @@ RANGES = 5  # into which more scores are put
 MAX_TICKS = 8
 LEGEND_KEY = 0.35  # inches beside each of its labels
 LEGEND_GAP = 0.07  # inches between its rows
+SLUG_WORD = regex.compile(r"[\p{L}\p{N}][\p{L}\p{M}\p{N}]*")
+SLUG_LENGTH = 60  # characters, of up to 4 bytes each: a file's name has 255
 
 
 @dataclass
@@ -56,8 +59,8 @@ class Plot:
 def write_plots(plots: Sequence[Plot], folder: Path) -> None:
     """Each as SVG and as PDF. It gives each plot its file's name, which the report offers for download."""
     for number, plot in enumerate(plots, 1):
-        slug = "-".join(re.findall("[a-z0-9]+", plot.title.lower()))
-        plot.name = f"plot-{number:02d}-{slug[:60]}.svg"
+        slug = "-".join(SLUG_WORD.findall(composed(plot.title).lower()))
+        plot.name = f"plot-{number:02d}-{slug[:SLUG_LENGTH]}.svg"
         (folder / plot.name).write_bytes(plot.svg)
         (folder / plot.name).with_suffix(".pdf").write_bytes(plot.canvas.pdf())
     for message in sorted({plot.canvas.missing_fonts for plot in plots} - {""}):
@@ -75,8 +78,10 @@ def forest(measure: Measure) -> Plot:
         notes.append("band: equivalence margin")
     if measure.lower_is_better:
         notes.append("lower is better")
-    labels = [f"{row.Index} (early stop)" if row.stopped_early else row.Index for row in rows.itertuples()]
-    canvas = Canvas(f"{measure.title}: difference from {measure.baseline}", labels)
+    labels = [
+        f"{row.Index} (early stop)" if row.stopped_early else measure.label(row.Index) for row in rows.itertuples()
+    ]
+    canvas = Canvas(f"{measure.title}: difference from {measure.label(measure.baseline)}", labels)
     with canvas.rows(labels, note="; ".join(notes)) as axes:
         places = np.arange(len(rows))
         axes.axvline(0, color=GREY, linewidth=0.8)

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from matplotlib import font_manager
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.text import Text
 
 import knoblab
 from knoblab_analysis.ratings.scales import Scale
@@ -100,6 +101,27 @@ def test_a_character_that_no_font_has_is_reported(installed, tmp_path, caplog):
     plots.write_plots([plot], tmp_path)
     assert "No installed font has U+77E5" in caplog.text
     assert "知" in (tmp_path / plot.name).read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(("baseline", "slug"), [("Base_1", "base-1"), ("База", "база"), ("हिंदी", "हिंदी")])
+def test_a_plots_file_is_named_in_any_script(tmp_path, baseline, slug):
+    plots.write_plots([plots.forest(measures(simulated([baseline, "b"]))[0])], tmp_path)
+    assert (tmp_path / f"plot-01-relevance-difference-from-{slug}.pdf").exists()
+
+
+@pytest.mark.parametrize("chosen", ["a", "b"])
+def test_plots_say_which_system_a_metric_chose(chosen):
+    results = simulated(["a", "b"])
+    results.systems["used_to_choose"] = (results.systems["system"] == chosen) & (
+        results.systems["criterion"] == "question_rate"
+    )
+    relevance, rate = measures(results)
+    (trade_off,) = knob_curves(SimpleNamespace(sweeps={}, provenance={"name": "study"}), [relevance, rate])
+    assert trade_off.title == "question_rate (also used to choose responses) against relevance"
+    assert b"%</text>" in trade_off.svg
+    for measure in (relevance, rate):
+        written = " ".join(text.get_text() for text in plots.forest(measure).canvas.figure.findobj(Text))
+        assert (f"{chosen} (chosen by" in " ".join(written.split())) == (measure is rate)
 
 
 def test_a_line_joins_one_sweep_and_no_other_system():

@@ -9,8 +9,10 @@ import knoblab
 from knoblab_analysis.report.latex.documents import documents, examples_document
 from knoblab_analysis.report.latex.floats import document
 from knoblab_analysis.report.latex.layout import pieces
+from knoblab_analysis.report.latex.means import with_footnotes
 from knoblab_analysis.report.latex.table import Cell, Column, Table
 from knoblab_analysis.report.latex.text import PRINTABLE, escaped, wrapped
+from knoblab_analysis.report.overview.footnotes import IN_CAPTIONS, marks
 from knoblab_analysis.results.record import ChosenContext, ChosenResponse
 from tests.analysis.report.latex.typesetting import assert_fits, cells, floats
 
@@ -92,3 +94,11 @@ def test_no_text_opens_a_group_or_a_comment(text):
     bare = escaped(text).replace(r"\{", "").replace(r"\}", "").replace(r"\%", "")
     assert bare.count("{") == bare.count("}")
     assert "%" not in bare
+
+
+def test_every_footnote_is_printed_by_pdflatex(tmp_path):
+    columns = [Column(note.mark, {"a": Cell("1.00", True, f"△{note.mark}")}) for note in IN_CAPTIONS]
+    columns.append(Column("all", {"a": Cell("1.00", True, marks(IN_CAPTIONS))}))
+    latex = document(pieces(with_footnotes(Table("means", "Means.", columns))), [])
+    assert "needs XeLaTeX" not in assert_fits(latex, tmp_path)
+    assert r"\textsuperscript{$\bigtriangleup$$\odot$}" in latex and r"$\odot$ This metric" in latex
