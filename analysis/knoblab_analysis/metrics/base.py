@@ -16,7 +16,6 @@ from knoblab_core.errors import UserError
 from knoblab_core.schema import Name, Schema
 from knoblab_generation.backends.checkpoint import pin
 from knoblab_generation.data.contexts import Item
-from knoblab_generation.data.words import composed
 
 # A score's numerator and denominator, where the metric applies. A corpus score's counts follow them.
 Ratio = tuple[float, float, *tuple[int, ...]] | None
@@ -44,7 +43,7 @@ class Options(Schema):
 
 @dataclass(frozen=True)
 class Answer:
-    """A response, with what it can be measured against. All its texts have their accents composed."""
+    """A response, with what it can be measured against. `Scorer` composes the accents of all its texts."""
 
     text: str
     source: str
@@ -57,15 +56,8 @@ class Answer:
     run: int = 1
 
     def __post_init__(self) -> None:
-        for name in ("text", "source", "reference"):
-            object.__setattr__(self, name, composed(getattr(self, name)))
-        lists = {
-            "earlier": self.earlier,
-            "references": self.references or [self.reference],
-            "sources": self.sources or [self.source],
-        }
-        for name, texts in lists.items():
-            object.__setattr__(self, name, tuple(map(composed, filter(None, texts))))
+        for name, whole in [("references", self.reference), ("sources", self.source)]:
+            object.__setattr__(self, name, tuple(filter(None, getattr(self, name) or [whole])))
 
 
 class Need(enum.Enum):

@@ -10,6 +10,7 @@ import pandas as pd
 
 from knoblab_analysis.metrics.base import Answer, Metric, MetricScale, Model, Options, Ratio
 from knoblab_generation.data.contexts import Item
+from knoblab_generation.data.words import composed
 from knoblab_generation.pipeline import ResponseKey
 
 VARYING = "var"  # in a signature, in place of the number of references
@@ -54,25 +55,28 @@ class Scorer:
     @cached_property
     def _answers(self) -> dict[ResponseKey, Answer]:
         contexts = {context.item_id: context for context in self.contexts}
+        blanks = {item_id: self._blank(context) for item_id, context in contexts.items()}
         earlier: dict[tuple[str, str], tuple[str, ...]] = defaultdict(tuple)
         answers = {}
-        for key, text in self.texts.items():
-            context = contexts[key.item_id]
-            source = context.segments.get(self.options.source, "")
-            is_list = isinstance(source, list)
-            references = () if key.system in self.human else context.references
-            answers[key] = Answer(
-                text,
-                source="\n".join(source) if is_list else str(source),
-                reference=references[0] if references else "",
-                earlier=earlier[key.item_id, key.system],
-                references=references,
-                sources=tuple(source) if is_list and self.options.source not in self.turns else (),
-                context=context,
-                run=key.run,
-            )
+        for key, written in self.texts.items():
+            text = composed(written)
+            answer = replace(blanks[key.item_id], text=text, earlier=earlier[key.item_id, key.system], run=key.run)
+            answers[key] = replace(answer, reference="", references=()) if key.system in self.human else answer
             earlier[key.item_id, key.system] += (text,)
         return answers
+
+    def _blank(self, context: Item) -> Answer:
+        """What all of a context's responses share."""
+        segment = context.segments.get(self.options.source, "")
+        parts = tuple(map(composed, segment if isinstance(segment, list) else [segment]))
+        return Answer(
+            text="",
+            source="\n".join(parts),
+            reference=composed(context.reference),
+            references=tuple(map(composed, context.references)),
+            sources=() if self.options.source in self.turns else parts,
+            context=context,
+        )
 
 
 def score_table(ratios: Sequence[Ratio]) -> pd.DataFrame:

@@ -1,5 +1,4 @@
 import unicodedata
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -12,7 +11,10 @@ from knoblab_analysis.metrics import METRICS, ngrams, tokenizers
 from knoblab_analysis.metrics.base import Answer, Model, Options
 from knoblab_analysis.metrics.choosing import MetricsSpec, check_installed, choose
 from knoblab_analysis.metrics.meteor import has_wordnet
+from knoblab_analysis.metrics.scorer import Scorer
 from knoblab_core.errors import UserError
+from knoblab_generation.data.contexts import Item
+from knoblab_generation.pipeline import ResponseKey
 
 quick = settings(max_examples=60, derandomize=True, deadline=None)
 pieces = st.sampled_from(["a", "a ", "b ", "A ", "cat ", "3.5", "-", ". ", "\n", "&amp;", "猫", "é ", "😀", "\xa0"])
@@ -83,11 +85,16 @@ def test_only_english_loses_its_articles():
 )
 def test_decomposed_accents_change_no_score(text):
     apart = unicodedata.normalize("NFD", text)
-    same = Answer(text, text, text, earlier=(text,))
-    mixed = [replace(same, text=apart), Answer(text, apart, apart, earlier=(apart,))]
+
+    def scores(metric, given, first, second):
+        texts = {ResponseKey("c", "a", 1): first, ResponseKey("c", "a", 2): second}
+        context = Item("c", {"knowledge": given}, given)
+        return Scorer([context], texts, Options(), surprisal=None).score(metric, list(texts))
+
     for name, metric in METRICS.items():
         if metric.model is Model.NONE and (name != "meteor_k" or has_wordnet()):
-            assert metric.function(Options(), mixed) == metric.function(Options(), [same, same]), name
+            same = scores(metric, text, text, text)
+            assert scores(metric, apart, text, text) == scores(metric, text, apart, text) == same, name
 
 
 def test_a_greek_question_mark_stays_one():

@@ -91,16 +91,5 @@ def classifier(name: str, revision: str | None = None) -> Encoder:
     return resident.keep_loaded(("classifier", name, revision), name, load)
 
 
-def classify(name: str, label: str, texts: list[str]) -> dict[str, float]:
-    """The probability that a classifier gives this label, by text. A long text has the mean of its pieces."""
-    encoder = classifier(name)
-    pieces = encoder.pieces(texts)
-    probabilities = encoder.probabilities([inputs for _, inputs in pieces], encoder.model.config.label2id[label])
-    by_text: dict[str, list[float]] = {text: [] for text in texts}
-    for (text, _), probability in zip(pieces, probabilities, strict=True):
-        by_text[text].append(probability)
-    return {text: sum(own) / len(own) for text, own in by_text.items()}
-
-
 def _padded(rows: list[list[int]], padding: int) -> Tensor:
     return pad_sequence([torch.tensor(row, dtype=torch.long) for row in rows], True, padding)
