@@ -1,7 +1,6 @@
 """The responses that were chosen as examples, and their table in CSV and LaTeX."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from math import nan
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,20 +9,13 @@ from typing import Any
 from knoblab_analysis.explore import details
 from knoblab_analysis.explore.measures import Measure
 from knoblab_analysis.explore.search import passages
-from knoblab_analysis.export.record import chosen, examples, segment_names
+from knoblab_analysis.export.data_files import segment_column
+from knoblab_analysis.export.record import examples, groups, segment_names
 from knoblab_analysis.models import Example
 from knoblab_analysis.report.latex.documents import examples_document
 from knoblab_core.database import writing
 from knoblab_core.files.exports import write_csv
-from knoblab_generation.models import Context, Experiment, Response
-
-
-@dataclass(frozen=True)
-class Group:
-    """A context's examples."""
-
-    context: Context
-    responses: list[Response]
+from knoblab_generation.models import Experiment, Response
 
 
 def choose(response: Response) -> None:
@@ -34,16 +26,6 @@ def choose(response: Response) -> None:
 def drop(response: Response) -> None:
     with writing():
         Example.objects.filter(response=response).delete()
-
-
-def groups(experiment: Experiment) -> list[Group]:
-    """Contexts go in the order in which they were first chosen from, and their responses by system and run."""
-    found: dict[int, Group] = {}
-    for response in chosen(experiment).select_related("context", "system"):
-        found.setdefault(response.context_id, Group(response.context, [])).responses.append(response)
-    for group in found.values():
-        group.responses.sort(key=lambda response: (response.system.position, response.run))
-    return list(found.values())
 
 
 def csv(experiment: Experiment, measures: Iterable[Measure]) -> bytes:
@@ -59,7 +41,7 @@ def table(experiment: Experiment, measures: Iterable[Measure]) -> tuple[list[str
     segments = segment_names(experiment)
     responses = [response for group in groups(experiment) for response in group.responses]
     scores = details.scores([response.id for response in responses], wanted)
-    header = ["item_id", "system", "run", "response", *(f"context:{name}" for name in segments), "reference"]
+    header = ["item_id", "system", "run", "response", *map(segment_column, segments), "reference"]
     header += [measure.key for measure in wanted]
     rows = []
     for response in responses:

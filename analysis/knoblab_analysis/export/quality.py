@@ -16,7 +16,6 @@ from knoblab_annotation.study import costs
 SPEEDING = 1 / 3  # of the median time of all pages
 ENOUGH_PAGES = 3
 FAILING = 2  # checks
-RATED = [Claim.Status.COUNTED, Claim.Status.LATE, Claim.Status.EXCLUDED]
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,7 @@ def habits_in(study: Study, ratings: pd.DataFrame) -> Habits:
     scales = stored.scales(study)
     counted, _ = cleaning.clean(stored.answers(ratings[ratings["status"] == Claim.Status.COUNTED]), scales)
     agreement = {name: value for name, value in mean_agreement(counted, scales).items() if not isnan(value)}
-    straight = set(straight_liners(ratings[ratings["status"].isin(RATED)].drop_duplicates("id"), scales))
+    straight = set(straight_liners(ratings[ratings["status"].isin(stored.RATED)].drop_duplicates("id"), scales))
     numbers = range(max(study.raters.values_list("number", flat=True), default=0) + 1)
     return Habits(
         agreement=[agreement.get(pseudonym(number)) for number in numbers],
@@ -58,7 +57,7 @@ def _workloads(study: Study) -> pd.DataFrame:
         study, rater="rater", number="number", seconds="seconds", passed="passed", use="page__use"
     )
     claims = claims[claims["number"].notna()].astype({"seconds": float})  # those that were shown
-    work = claims[claims["status"].isin(RATED)]
+    work = claims[claims["status"].isin(stored.RATED)]
     is_over = claims["status"].isin([Claim.Status.CHECK, Claim.Status.SKIPPED])  # a skipped check is a failed one
     checks = claims[claims["use"].isin(HIDDEN) & is_over]
     found = pd.DataFrame(index=[rater.id for rater in raters])

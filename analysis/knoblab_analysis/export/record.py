@@ -1,5 +1,6 @@
 """Systems' set-ups, a study's shortfall and chosen examples, read from the database for the report."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
@@ -9,10 +10,18 @@ from knoblab_analysis.models import Example
 from knoblab_analysis.results.record import ChosenContext, ChosenResponse, Setup, Shortfall
 from knoblab_annotation.models import Study
 from knoblab_core.schema import dotted
-from knoblab_generation.backends.checkpoint import training_record
+from knoblab_generation.backends.checkpoint import TrainingRecord, training_record
 from knoblab_generation.backends.resolver import follow_move, locate
-from knoblab_generation.models import Experiment, Response, System
+from knoblab_generation.models import Context, Experiment, Response, System
 from knoblab_generation.spec import DataSpec, Recipe
+
+
+@dataclass(frozen=True)
+class Group:
+    """A context's examples."""
+
+    context: Context
+    responses: list[Response]
 
 
 def setups(experiment: Experiment, responses: pd.DataFrame) -> list[Setup]:
@@ -45,18 +54,23 @@ def chosen(experiment: Experiment) -> QuerySet[Response]:
     return Response.objects.filter(id__in=ids, context__experiment=experiment).order_by("example__id")
 
 
-def examples(experiment: Experiment) -> list[ChosenContext]:
-    """Contexts go in the order in which they were first chosen from."""
-    by_context: dict[int, list[Response]] = {}
+def groups(experiment: Experiment) -> list[Group]:
+    """Contexts go in the order in which they were first chosen from, and their responses by system and run."""
+    found: dict[int, Group] = {}
     for response in chosen(experiment).select_related("context", "system"):
-        by_context.setdefault(response.context_id, []).append(response)
+        found.setdefault(response.context_id, Group(response.context, [])).responses.append(response)
+    for group in found.values():
+        group.responses.sort(key=lambda response: (response.system.position, response.run))
+    return list(found.values())
+
+
+def examples(experiment: Experiment) -> list[ChosenContext]:
     names = segment_names(experiment)
     found = []
-    for responses in by_context.values():
-        responses.sort(key=lambda response: (response.system.position, response.run))
-        context = responses[0].context
+    for group in groups(experiment):
+        context = group.context
         segments = {name: context.segments[name] for name in names}
-        texts = [ChosenResponse(response.system.name, response.run, response.text) for response in responses]
+        texts = [ChosenResponse(response.system.name, response.run, response.text) for response in group.responses]
         found.append(ChosenContext(context.item_id, segments, context.reference, texts))
     return found
 
@@ -66,26 +80,32 @@ def segment_names(experiment: Experiment) -> list[str]:
     return list(experiment.spec["data"].get("segments", DataSpec.model_fields["segments"].default))
 
 
-def _settings(system: System) -> dict[str, Any]:
-    if system.imported:
-        return {"function": system.function}
-    recipe = system.recipe
-    has_own_layout = False
-    if not recipe.model.prompt and not recipe.model.endpoint:
-        has_own_layout = training_record(follow_move(locate(system.source))) is not None
-    return {
-        "model": recipe.model.name,
-        "adapter": recipe.model.adapter or "",
-        "endpoint": recipe.model.endpoint or "",
-        "prompt": "" if has_own_layout else recipe.wording.prompt,
-        "system_message": recipe.model.system_message or "",
-        "knobs": _knobs(recipe),
-        "decoding": recipe.decoding.model_dump(),
-    }
+def fine_tuning(system: System) -> TrainingRecord | None:
+    """Where a generated system reads the layout that its model was trained on, in place of a prompt."""
+    model = system.recipe.model
+    if model.prompt or model.endpoint:
+        return None
+    return training_record(follow_move(locate(system.source)))
 
 
-def _knobs(recipe: Recipe) -> dict[str, Any]:
+def knob_keys(recipe: Recipe) -> dict[str, Any]:
+    """Those that are set, such as `bias.knowledge`."""
     keys: dict[str, Any] = {}
     for knob in recipe.knobs():
         keys |= dotted(knob.summary())
     return keys
+
+
+def _settings(system: System) -> dict[str, Any]:
+    if system.imported:
+        return {"function": system.function}
+    recipe = system.recipe
+    return {
+        "model": recipe.model.name,
+        "adapter": recipe.model.adapter or "",
+        "endpoint": recipe.model.endpoint or "",
+        "prompt": "" if fine_tuning(system) else recipe.wording.prompt,
+        "system_message": recipe.model.system_message or "",
+        "knobs": knob_keys(recipe),
+        "decoding": recipe.decoding.model_dump(),
+    }

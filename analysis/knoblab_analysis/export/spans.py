@@ -34,8 +34,7 @@ def marked(rated: pd.DataFrame) -> Marked:
     counted = rated[rated["status"] == Claim.Status.COUNTED]
     counted = counted.assign(**{name: [str(value).strip() for value in counted[name]] for name in RATING})
     spans = table(counted)[[*RATING, *LABELS, "start", "end"]]
-    first_row = 2  # under the header
-    spans = spans.assign(source=SPANS_FILE, row=spans.index + first_row)
+    spans = spans.assign(source=SPANS_FILE, row=spans.index + stored.FIRST_ROW)
     return Marked(spans, dict(zip(keys(counted, RESPONSE), counted["wording"], strict=True)))
 
 

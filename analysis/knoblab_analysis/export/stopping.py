@@ -13,8 +13,6 @@ from knoblab_annotation.models import Claim, Study
 from knoblab_annotation.study import costs
 from knoblab_annotation.study.stopping import look_sizes
 
-GIVEN = [Claim.Status.COUNTED, Claim.Status.LATE, Claim.Status.EXCLUDED]  # an exclusion saves nothing
-
 
 def ratings(study: Study) -> tuple[pd.DataFrame, list[MadeLook]]:
     """`stored.ratings`, with the column `look` if there is a plan, and the looks that it tells of."""
@@ -68,7 +66,7 @@ def _savings(study: Study, rated: pd.DataFrame) -> Savings:
     """Pay goes by the page, also where a system has left it. So the money saved is that of the unrated pages."""
     design = study.design
     scored = [criterion.name for criterion in design.rubric.criteria if not criterion.is_free_text]
-    given = rated[rated["status"].isin(GIVEN) & rated["criterion"].isin(scored)]
+    given = rated[rated["status"].isin(stored.RATED) & rated["criterion"].isin(scored)]
     planned_cost = costs.study_estimate(study).total
     return Savings(
         planned_ratings=study.places * design.on_page * len(scored),

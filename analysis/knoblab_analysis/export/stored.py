@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict, replace
-from itertools import chain
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,29 +17,19 @@ from knoblab_analysis.scoring import options_of, scale_of
 from knoblab_annotation.models import Claim, Page, Rating, Revision, Showing, Study, Text, pseudonym
 from knoblab_annotation.questions import Criterion, marks
 from knoblab_annotation.questions.spans import Spans
+from knoblab_core.sql import scan
 from knoblab_generation.models import Experiment, Response
 
-CHUNK = 50_000  # rows in a query: on SQLite, a longer read would keep raters' writes waiting
 TEXTS_AT_ONCE = 900  # below the parameters that any SQLite takes in a query
 FIRST_ROW = 2  # of a file, under its header
+RATED = [Claim.Status.COUNTED, Claim.Status.LATE, Claim.Status.EXCLUDED]  # pages of work, whether or not they count
 RATINGS = ["item_id", "system", "rater_id", "criterion", "score", "run", "text_id", "group", "wave", "split"]
 
 
 def table(rows: QuerySet[Model], index: str = "id", /, **columns: str) -> pd.DataFrame:
     """A column for each keyword, whose value is the field to read. `index` is a unique field."""
-    records = chain.from_iterable(_chunks(rows, index, list(columns.values())))
+    records = scan(rows, *columns.values(), key=index)
     return pd.DataFrame(records, columns=["id", *columns], dtype=object).set_index("id")
-
-
-def _chunks(rows: QuerySet[Model], index: str, fields: list[str]) -> Iterator[list[Any]]:
-    last = -1
-    while True:
-        rest = rows.filter(**{f"{index}__gt": last}).order_by(index)
-        chunk = list(rest.values_list(index, *fields)[:CHUNK])
-        yield chunk
-        if len(chunk) < CHUNK:
-            return
-        last = chunk[-1][0]
 
 
 def responses(experiment: Experiment) -> pd.DataFrame:
@@ -81,9 +69,10 @@ def scores(experiment: Experiment, answered: pd.DataFrame) -> list[Scores]:
         index=answered.index,
     )
     tokenizers = {system.name: system.tokenizer for system in experiment.systems.all()}
+    options = options_of(experiment)
     found = []
     for scoring in experiment.scorings.all():
-        scale = scale_of(scoring, options_of(experiment), tokenizers)
+        scale = scale_of(scoring, options, tokenizers)
         values = table(
             scoring.scores.filter(top__isnull=False), "response_id", top="top", bottom="bottom", counts="counts"
         )

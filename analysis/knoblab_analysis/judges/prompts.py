@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import takewhile
 from string import ascii_uppercase as LETTERS
 
 from knoblab_analysis.judges import templates
@@ -25,11 +24,6 @@ class Prompt:
     @property
     def text(self) -> str:
         return joined(self.pieces)
-
-    @property
-    def shared(self) -> str:
-        """Its start, which is the same for all of a context's texts and criteria."""
-        return joined(list(takewhile(lambda piece: piece.segment not in ("response", "question"), self.pieces)))
 
 
 @dataclass(frozen=True)

@@ -55,8 +55,8 @@ def test_only_worked_examples_are_shown():
 def test_a_contexts_prompts_share_all_that_comes_before_the_response():
     prompter = Prompter(design())
     one, other = prompt(prompter), prompt(prompter, "fluent", "No.")
-    assert one.shared == other.shared and one.shared.endswith('"Cats purr."\n\n')
-    assert one.text.startswith(one.shared)
+    shared, _, _ = one.text.rpartition('Response: "')
+    assert other.text.startswith(shared) and shared.endswith('"Cats purr."\n\n')
 
 
 def test_passages_are_numbered_and_a_document_surrounds_its_part():

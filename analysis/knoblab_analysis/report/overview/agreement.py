@@ -62,9 +62,8 @@ def in_short(results: Results) -> list[str]:
 
 def in_full(results: Results) -> list[str]:
     criteria = results.agreement.groupby(["criterion", "wave"], sort=False)
-    return [_sentence(title(results, criterion, wave), rows) for (criterion, wave), rows in criteria] + on_words(
-        results
-    )
+    sentences = [_sentence(title(results, criterion, wave), rows) for (criterion, wave), rows in criteria]
+    return sentences + on_words(results)
 
 
 def on_words(results: Results) -> list[str]:

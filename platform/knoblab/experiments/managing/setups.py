@@ -4,8 +4,8 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from knoblab_generation.backends.checkpoint import training_record
-from knoblab_generation.backends.resolver import follow_move, locate
+from knoblab_analysis.export.record import fine_tuning, knob_keys
+from knoblab_core.schema import dotted
 from knoblab_generation.models import Experiment, System
 from knoblab_generation.prompts.messages import shown_prompt
 from knoblab_generation.settings import EXEMPLARS, Segments
@@ -42,29 +42,18 @@ def _generated(system: System, context: Segments) -> Setup:
     recipe = system.recipe
     if retrieval := recipe.exemplars:  # retrieving them would keep the page waiting
         context = context | {EXEMPLARS: [f"(an example from {retrieval.file.name})"] * retrieval.count}
-    record = None
-    if not recipe.model.prompt and not recipe.model.endpoint:
-        record = training_record(follow_move(locate(system.source)))
+    record = fine_tuning(system)
     decoding = recipe.decoding.model_dump(include=ALWAYS_SHOWN) | recipe.decoding.model_dump(exclude_defaults=True)
-    knobs: dict[str, Any] = {}
-    for knob in recipe.knobs():
-        knobs |= knob.summary()
     return Setup(
         system=system,
-        knobs=tuple(_lines(knobs)),
-        decoding=tuple(_lines(decoding)),
+        knobs=_lines(knob_keys(recipe)),
+        decoding=_lines(dotted(decoding)),
         phrases=tuple(recipe.control.phrases) if recipe.control else (),
         template="" if record else recipe.wording.prompt,
         first_prompt=shown_prompt(recipe, context, record.layout if record else None),
     )
 
 
-def _lines(settings: dict[str, Any], prefix: str = "") -> list[str]:
+def _lines(keys: dict[str, Any]) -> tuple[str, ...]:
     """Such as `bias.knowledge = 5`."""
-    lines = []
-    for key, value in settings.items():
-        if isinstance(value, dict):
-            lines += _lines(value, f"{prefix}{key}.")
-        else:
-            lines.append(f"{prefix}{key} = {json.dumps(value, ensure_ascii=False).removesuffix('.0')}")
-    return lines
+    return tuple(f"{key} = {json.dumps(value, ensure_ascii=False).removesuffix('.0')}" for key, value in keys.items())

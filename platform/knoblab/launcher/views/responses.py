@@ -87,7 +87,7 @@ def remove_example(request: HttpRequest, number: int) -> HttpResponse:
 @require_safe
 def chosen_examples(request: HttpRequest, number: int) -> HttpResponse:
     experiment = access.experiment(request, number)
-    page = Paginator(examples.groups(experiment), CONTEXTS_ON_A_PAGE).get_page(request.GET.get("page"))
+    page = Paginator(record.groups(experiment), CONTEXTS_ON_A_PAGE).get_page(request.GET.get("page"))
     groups = [(group, _panels(experiment, group.context)) for group in page]
     return render(
         request, "launcher/responses/examples.html", {"experiment": experiment, "page": page, "groups": groups}
