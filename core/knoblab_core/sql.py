@@ -84,6 +84,11 @@ class PreparedSelect[M: Model]:
             rows = cursor.fetchall()
         return compiled.instances(rows)
 
+    def first(self, **values: Any) -> M | None:
+        """For a queryset that has one row at most."""
+        found = self.run(**values)
+        return found[0] if found else None
+
 
 class PreparedUpdate:
     """`queryset.update(**changes)`."""

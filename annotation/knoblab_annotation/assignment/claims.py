@@ -42,8 +42,7 @@ def locked_claim(token: str, key: str) -> Iterator[Claim | None]:
 
 def shown_claim(token: str, key: str) -> Claim | None:
     """With its rater, study, page and context."""
-    found = queries.SHOWN_CLAIM.run(token=token, key=key)
-    return found[0] if found else None
+    return queries.SHOWN_CLAIM.first(token=token, key=key)
 
 
 def sweep(study: Study) -> None:

@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import QuerySet
 
 from knoblab_annotation.assignment import places, queries
 from knoblab_annotation.models import Claim, Page, Rater, Study
@@ -23,19 +23,17 @@ def is_ahead(rater: Rater) -> bool:
 
 def earliest(rater: Rater, held: list[Claim], expires: datetime) -> Claim | None:
     """The claim to show next: one of `held`, of which none is shown yet, or an earlier one in exchange."""
-    reserved = rater.claims.filter(expires__isnull=False).values_list("id", "page__look")
-    looks = {claim_id: look or 0 for claim_id, look in reserved}
+    looks = {claim.id: claim.page.look or 0 for claim in queries.HELD_LOOKS.run(rater=rater.id)}
     held = sorted(held, key=lambda claim: looks[claim.id])
     own = held[0] if held else None
     if rater.study.state != Study.State.OPEN or rater.at_cap:
         return own
 
     last = looks[own.id] - 1 if own else last_in_reach(rater.study)
-    wanted = _unseen(rater.study, rater.id).filter(look__lte=last)
-    page = wanted.filter(free__gt=0).order_by("look", "id").first()
-    if page:
-        wanted = wanted.filter(look__lt=page.look)
-    other = _yielding(rater, wanted, expires, in_exchange=bool(held)).first()
+    page = _first_free(rater, last)
+    if page and page.look:
+        last = page.look - 1
+    other = _yielding(rater, last, expires, in_exchange=bool(held))
     if other:
         page = other.page
         places.give_up(rater.study, [other])
@@ -52,17 +50,20 @@ def _unseen(study: Study, rater_id: int) -> QuerySet[Page]:
     return queries.unseen_pages(study.id, rater_id, has_checks=bool(study.design.attention_checks))
 
 
-def _yielding(rater: Rater, pages: QuerySet[Page], expires: datetime, in_exchange: bool) -> QuerySet[Claim]:
-    """Others' claims on these pages: those of idle raters, and in exchange also those that are not reached yet.
+def _first_free(rater: Rater, last: int) -> Page | None:
+    statement = queries.earliest_pages(1, emptiest_first=False, has_checks=bool(rater.study.design.attention_checks))
+    return statement.first(study=rater.study_id, rater=rater.id, last=last)
+
+
+def _yielding(rater: Rater, last: int, expires: datetime, in_exchange: bool) -> Claim | None:
+    """Another's claim, up to the look `last`: that of an idle rater, and in exchange also one that is not reached yet.
 
     Exchanges would tear documents apart. `expires` is that of a claim which is renewed now.
     """
     design = rater.study.design
-    yields = Q(expires__lt=expires - timedelta(minutes=design.claim_minutes * PATIENCE))
-    if in_exchange and not design.documents:
-        yields |= Q(shown__isnull=True)
-    held = Claim.objects.filter(yields, Exists(pages.filter(id=OuterRef("page"))), expires__isnull=False)
-    return held.select_related("page").order_by("page__look", "expires", "id")
+    statement = queries.yielding_claim(in_exchange and not design.documents, bool(design.attention_checks))
+    idle = expires - timedelta(minutes=design.claim_minutes * PATIENCE)
+    return statement.first(study=rater.study_id, rater=rater.id, last=last, idle=idle)
 
 
 def _part_with(study: Study, claim: Claim, other: Claim | None) -> None:

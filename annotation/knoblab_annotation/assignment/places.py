@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from django.utils import timezone
 
 from knoblab_annotation.assignment import prefixes, queries
-from knoblab_annotation.models import Claim, Study
+from knoblab_annotation.models import Claim, Page, Study
 
 Status = Claim.Status
 
@@ -48,9 +48,9 @@ def give_up_lapsed(study: Study) -> None:
     give_up(study, queries.LAPSED_CLAIMS.run(study=study.id, now=timezone.now()))
 
 
-def record_change(study: Study, filled: int = 0) -> None:
-    """Note a change to the study's ratings, which filled this many more places."""
+def record_change(study: Study, filled: int = 0, only: Page | None = None) -> None:
+    """Note a change to the study's ratings, perhaps `only` on one page, which filled this many more places."""
     study.filled += filled
     study.changes += 1
     queries.SAVE_COUNTS.run(study)
-    prefixes.take_stock(study)
+    prefixes.take_stock(study, only)

@@ -6,9 +6,10 @@ and a later look sees any answer that they get.
 
 from typing import NamedTuple
 
-from django.db.models import BooleanField, Count, Exists, ExpressionWrapper, OuterRef, Q, QuerySet
+from django.db.models import BooleanField, Count, ExpressionWrapper, Q, QuerySet
 from django.dispatch import Signal
 
+from knoblab_annotation.assignment import queries
 from knoblab_annotation.models import Claim, Page, Study
 
 SKIPS_TO_PASS_OVER = 3  # a page that so many raters skipped holds no look up
@@ -44,16 +45,18 @@ def awaited(study: Study, look: int) -> list[int]:
     return [gap.places for gap in gaps]
 
 
-def take_stock(study: Study) -> None:
-    """After a change to a locked study's pages or claims."""
+def take_stock(study: Study, only: Page | None = None) -> None:
+    """After a change to a locked study's pages or claims. If it concerns `only` one page, that is quick."""
     plan = study.design.stop_early
-    if not plan:
+    earliest_changed = only.look if only else 1
+    if not plan or not earliest_changed:
         return
     before = study.complete_looks
     complete = before
-    while complete and awaited(study, complete):
-        complete -= 1
-    while complete < plan.looks and not awaited(study, complete + 1):
+    if earliest_changed <= complete:
+        while complete and not _is_complete(study, complete):
+            complete -= 1
+    while complete < plan.looks and _is_complete(study, complete + 1):
         complete += 1
     if complete == before:
         return
@@ -64,9 +67,13 @@ def take_stock(study: Study) -> None:
         prefix_completed.send(Study, study=study)
 
 
+def _is_complete(study: Study, look: int) -> bool:
+    """One answerable page settles it, so the whole prefix is read only near a look's end."""
+    return not queries.ANSWERABLE_PAGE.run(study=study.id, look=look) and not awaited(study, look)
+
+
 def _gaps(study: Study, look: int) -> list[Gap]:
-    is_held = Exists(Claim.objects.filter(page=OuterRef("id"), expires__isnull=False))
-    unfilled = pages(study, look).filter(Q(free__gt=0) | Q(texts__isnull=True) | is_held)
+    unfilled = pages(study, look).filter(Q(free__gt=0) | Q(texts__isnull=True) | queries.IS_HELD)
     rows = unfilled.values("id").annotate(
         counted=Count("claims", filter=Q(claims__status=Claim.Status.COUNTED)),
         skips=Count("claims", filter=Q(claims__status=Claim.Status.SKIPPED, claims__rater__excluded="")),

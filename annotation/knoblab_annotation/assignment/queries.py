@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from django.db.models import DateTimeField, Exists, F, OuterRef, QuerySet, Subquery
+from django.db.models import DateTimeField, Exists, F, OuterRef, Q, QuerySet, Subquery
 
 from knoblab_annotation.models import Claim, Page, Rater, Study
 from knoblab_core.sql import Parameter, PreparedSave, PreparedSelect, PreparedUpdate
@@ -14,6 +14,7 @@ SHOWN_CLAIM = PreparedSelect(_shown.select_related("rater__study", "page__contex
 
 _held = Claim.objects.filter(rater=Parameter("rater"), status=Claim.Status.OPEN, expires__isnull=False)
 HELD_CLAIMS = PreparedSelect(_held.order_by("id"))
+HELD_LOOKS = PreparedSelect(_held.select_related("page").only("page__look"))
 RENEW_CLAIMS = PreparedUpdate(_held, expires=Parameter("expires", DateTimeField()))
 
 # With a join for this subquery, the database may walk all the study's claims, and not the few that have run out.
@@ -24,6 +25,12 @@ LAPSED_CLAIMS = PreparedSelect(_lapsed.alias(study=_study_of_claim).filter(study
 _page = Page.objects.filter(id=Parameter("page"))
 TAKE_PLACE = PreparedUpdate(_page.filter(free__gt=0), free=F("free") - 1)
 RELEASE_PLACE = PreparedUpdate(_page, free=F("free") + 1)
+
+# A page of a planned look with a place to fill, which nobody skipped. The look's last pages are the likeliest.
+IS_HELD = Exists(Claim.objects.filter(page=OuterRef("id"), expires__isnull=False))
+_was_skipped = Exists(Claim.objects.filter(page=OuterRef("id"), status=Claim.Status.SKIPPED))
+_of_look = Page.objects.filter(study=Parameter("study"), look=Parameter("look")).only("id").order_by("-id")
+ANSWERABLE_PAGE = PreparedSelect(_of_look.filter(Q(free__gt=0) | IS_HELD, ~_was_skipped)[:1])
 
 SAVE_SHOWN = PreparedSave(Claim, ["number", "shown"])
 SAVE_OUTCOME = PreparedSave(
@@ -55,6 +62,17 @@ def free_pages(count: int, emptiest_first: bool, has_checks: bool) -> PreparedSe
 def earliest_pages(count: int, emptiest_first: bool, has_checks: bool) -> PreparedSelect[Page]:
     """`free_pages` in the order of the planned looks, up to the look `last`."""
     pages = unseen_pages(Parameter("study"), Parameter("rater"), has_checks)
-    pages = pages.filter(free__gt=0, look__lte=Parameter("last")).only("id")
+    pages = pages.filter(free__gt=0, look__lte=Parameter("last")).only("look")
     order = ["look", "-free", "id"] if emptiest_first else ["look", "id"]
     return PreparedSelect(pages.order_by(*order)[:count])
+
+
+@lru_cache(maxsize=4)
+def yielding_claim(unreached_too: bool, has_checks: bool) -> PreparedSelect[Claim]:
+    """The earliest hold on one of the `unseen_pages` up to the look `last`, among those that run out before `idle`."""
+    pages = unseen_pages(Parameter("study"), Parameter("rater"), has_checks).filter(look__lte=Parameter("last"))
+    yields = Q(expires__lt=Parameter("idle", DateTimeField()))
+    if unreached_too:
+        yields |= Q(shown__isnull=True)
+    held = Claim.objects.filter(yields, Exists(pages.filter(id=OuterRef("page"))), expires__isnull=False)
+    return PreparedSelect(held.select_related("page").order_by("page__look", "expires", "id")[:1])

@@ -41,10 +41,10 @@ def _unseen(rater: Rater, free: int) -> QuerySet[Page]:
 
 
 def _next_in_document(rater: Rater, free: int) -> Page | None:
-    latest = LATEST.run(rater=rater.id)
+    latest = LATEST.first(rater=rater.id)
     if not latest:
         return None
-    before = latest[0].page
+    before = latest.page
     page = _first_after(rater, before.wave_id, before.context_id, free)
     if not page or not page.context or not before.context or not before.context.group:
         return None
@@ -73,8 +73,7 @@ def _crowded(rater: Rater) -> list[str]:
 
 def _first_after(rater: Rater, wave: int | None, context: int | None, free: int) -> Page | None:
     statement = _following(bool(rater.study.design.attention_checks))
-    found = statement.run(study=rater.study_id, rater=rater.id, wave=wave, context=context or 0, free=free)
-    return found[0] if found else None
+    return statement.first(study=rater.study_id, rater=rater.id, wave=wave, context=context or 0, free=free)
 
 
 @cache

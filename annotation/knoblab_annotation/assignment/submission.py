@@ -98,7 +98,7 @@ def _save(claim: Claim, remark: Remark, filled: int) -> None:
     claim.comment = remark.comment
     claim.flagged = remark.flagged
     queries.SAVE_OUTCOME.run(claim)
-    places.record_change(claim.rater.study, filled)
+    places.record_change(claim.rater.study, filled, only=claim.page)
 
 
 def _store(claim: Claim, answers: Answers) -> bool:

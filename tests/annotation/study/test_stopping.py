@@ -1,6 +1,7 @@
 import pytest
 
 from knoblab.experiments.managing import states
+from knoblab_annotation.assignment import prefixes
 from knoblab_annotation.crowd import payment, raters
 from knoblab_annotation.study import costs, stopping
 from tests.annotation.situations import PROLIFIC, arrive, expire, rate, rater_of, stopping_study
@@ -76,3 +77,14 @@ def test_the_estimate_gives_the_most_and_the_first_look(tmp_path):
     # A place costs its reward, 5% for bonuses, and a third of both as the fee: 4.20.
     assert (estimate.pages, estimate.people, estimate.total) == (16, 8, pytest.approx(33.6))
     assert estimate.first_look == costs.FirstLook(6, 3, pytest.approx(12.6))
+
+
+def test_a_saved_page_reads_no_whole_prefix_until_its_look_ends(tmp_path, monkeypatch):
+    person = rate(visitors(stopping_study(tmp_path).experiment, 1)[0], 5)
+    read = []
+    awaited = prefixes.awaited
+    monkeypatch.setattr(prefixes, "awaited", lambda study, look: read.append(look) or awaited(study, look))
+    rate(person, 4)
+    assert read == []
+    rate(person, 1)
+    assert read == [2]
