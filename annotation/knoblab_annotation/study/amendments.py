@@ -183,6 +183,8 @@ def _criterion_texts(path: Path, criterion: Criterion) -> Iterator[tuple[Path, s
     for place, level in enumerate(criterion.levels):
         yield (*path, "levels", place, "label"), level.label
         yield (*path, "levels", place, "description"), level.description
+    for label in criterion.mark_labels:  # answers are stored as these, so only [rating.strings] can reword them
+        yield ("strings", label), label
 
 
 def _example_texts(path: Path, example: Example) -> Iterator[tuple[Path, str]]:

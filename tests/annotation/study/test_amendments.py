@@ -148,3 +148,12 @@ def test_one_wrong_letter_in_a_text_of_any_length_can_be_corrected(rater):
         study.design_json = design(changed(("instructions",), typo)).model_dump_json()
         (correction,) = amendments.check(study, design(changed(("instructions",), text)))
         assert (correction.before, correction.after) == (typo, text)
+
+
+def test_the_labels_of_marks_cannot_be_reworded_unnoticed(tmp_path):
+    errors = {"name": "errors", "type": "spans", "question": "Mark them.", "severities": {"slihgt": 1, "grave": 5}}
+    rubric = {"criteria": [errors]}
+    visitors(start(tmp_path, rubric), 1)[0].rate(lambda text: ["[]"])
+    with pytest.raises(amendments.Refused, match="would reword the rubric's 'grave'"):
+        start(tmp_path, rubric, strings={"grave": "harmless"})
+    assert amendments.logged(start(tmp_path, rubric, strings={"slihgt": "slight"})) == ["rating.strings.slihgt"]
