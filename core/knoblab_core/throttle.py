@@ -37,6 +37,9 @@ def client(request: HttpRequest) -> str:
     """The sender's address, or its /64 network, all of which one IPv6 client commands."""
     address = str(request.META.get("REMOTE_ADDR", ""))
     try:
-        return str(ipaddress.ip_network((address, 64), strict=False)) if ":" in address else address
+        ipv6 = ipaddress.IPv6Address(address)
     except ValueError:
         return address
+    if ipv6.ipv4_mapped:  # all of these lie in one such network
+        return str(ipv6.ipv4_mapped)
+    return str(ipaddress.IPv6Network((ipv6, 64), strict=False))
