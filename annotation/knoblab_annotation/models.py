@@ -179,6 +179,11 @@ class Rater(models.Model):
         return pseudonym(self.number)
 
     @property
+    def address(self) -> str:
+        """The path of their link."""
+        return f"/r/{self.token}/"
+
+    @property
     def has_share(self) -> bool:
         """Whether they came for a fixed amount of work, which they can always finish."""
         return self.source != self.Source.INVITED and bool(self.study.design.contexts_per_rater)

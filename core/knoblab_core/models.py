@@ -1,6 +1,5 @@
 import hashlib
 import zlib
-from typing import TypeVar
 
 from django.db import models
 from django.db.models import Exists, OuterRef, Q
@@ -9,7 +8,6 @@ from knoblab_core.database import writing
 
 PART_BYTES = 8_000_000  # of a file, in one row and one transaction
 
-M = TypeVar("M", bound=models.Model)
 
 
 class Job(models.Model):
@@ -87,7 +85,7 @@ class Hidden(models.Model):
         indexes = [models.Index(fields=["model", "parent"], name="hidden_parent")]
 
 
-class Visible(models.Manager[M]):
+class Visible[M: models.Model](models.Manager[M]):
     """Leaves out what is `Hidden`. The model's `hidden_by` names the column that holds its parent."""
 
     def get_queryset(self) -> models.QuerySet[M]:

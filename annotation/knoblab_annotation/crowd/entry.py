@@ -84,7 +84,7 @@ def _welcome(request: HttpRequest, study: Study, browser_key: str) -> HttpRespon
     """A browser that has joined is not sent straight on, since someone else may be sitting at it."""
     rater = study.raters.filter(token=browsers.rater_token(study, browser_key)).first()
     if rater:
-        return render(request, "portal/returning.html", display.frame(study) | {"way_on": _own_address(rater)})
+        return render(request, "portal/returning.html", display.frame(study) | {"way_on": rater.address})
     if study.state != Study.State.OPEN:
         return _refuse(request, study, standing.for_newcomer(study))
     context = {"refused": request.method == "POST", "browser_key": browser_key}
@@ -103,16 +103,12 @@ def _send_on(request: HttpRequest, study: Study, rater: Rater | None) -> HttpRes
     if not rater:
         return _refuse(request, study, standing.for_newcomer(study))
     # 307 hands the consent on to the rater's own address.
-    return HttpResponseRedirect(_own_address(rater), preserve_request=request.method == "POST")
+    return HttpResponseRedirect(rater.address, preserve_request=request.method == "POST")
 
 
 def _refuse(request: HttpRequest, study: Study, reason: dict[str, Any], status: int = 200) -> HttpResponse:
     context = display.frame(study) | reason | {"paid": "PROLIFIC_PID" in request.GET}
     return render(request, "portal/standing.html", context, status=status)
-
-
-def _own_address(rater: Rater) -> str:
-    return f"/r/{rater.token}/"
 
 
 def _public_address(request: HttpRequest) -> str:

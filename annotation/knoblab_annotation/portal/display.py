@@ -131,7 +131,7 @@ def claimed_page(claim: Claim, form: Form) -> dict[str, Any]:
     previous = (claim.number or 0) - 1
     context = {
         "warm_up": use if use in checks.WARM_UP else "",
-        "retry": use == Page.Use.QUALIFICATION and claim.tries > 0 and not claim.submitted,
+        "retry": submission.awaits_second_try(claim),
         "answered": bool(claim.submitted),
         "locked": not submission.can_change(claim),
         "previous": previous if previous > rater.warmed else None,  # there is no way back into the warm-up

@@ -73,7 +73,7 @@ def _save(request: HttpRequest, token: str, key: str, is_second_try: bool) -> Ht
             except submission.Locked:
                 return _show(claim, _stored_form(claim), refused_change=True)
             except submission.AlreadyAnswered:
-                told = _unsaved(request, "answered") | {"home": f"/r/{token}/{key}/"}
+                told = _unsaved(request, "answered") | {"home": f"{claim.rater.address}{key}/"}
                 return _tell(request, claim.rater.study, told, status=409)
             if form.errors:
                 return _show(claim, form)
@@ -131,7 +131,7 @@ def _missing_page(request: HttpRequest, token: str, key: str) -> HttpResponse:
     if request.method != "POST":
         return _go(rater, None)
     with language.speaking(rater.study.design):
-        return _tell(request, rater.study, _unsaved(request, "gone") | {"home": f"/r/{token}/"}, status=410)
+        return _tell(request, rater.study, _unsaved(request, "gone") | {"home": rater.address}, status=410)
 
 
 def _unknown_link(request: HttpRequest, study: Study | None = None) -> HttpResponse:
@@ -152,7 +152,7 @@ def _tell(request: HttpRequest, study: Study, told: dict[str, Any], status: int 
 
 
 def _go(rater: Rater, claim: Claim | None) -> HttpResponse:
-    address = f"/r/{rater.token}/"
+    address = rater.address
     if claim:
         address += f"{claim.key}{SECOND_TRY}/" if submission.awaits_second_try(claim) else f"{claim.key}/"
     return HttpResponseRedirect(address, status=303)

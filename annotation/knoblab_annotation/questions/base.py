@@ -75,9 +75,7 @@ class Criterion(Schema):
     has_levels: ClassVar[bool] = False  # whether it reads the key `levels`
     numbers_levels: ClassVar[bool] = False  # whether it reads the keys `start` and `bins`
     stores_labels: ClassVar[bool] = False  # whether an answer is stored as the label of its level
-    marks_words: ClassVar[bool] = (
-        False  # whether its widget shows the response, and it reads `categories`, `severities`
-    )
+    marks_words: ClassVar[bool] = False  # whether its widget shows the response, with `categories` and `severities`
     is_free_text: ClassVar[bool] = False
     compares_responses: ClassVar[bool] = False  # asked once for a page, and not under each response
 
@@ -176,11 +174,15 @@ class Criterion(Schema):
     def scale(self) -> AnswerScale: ...
 
     def _listed(self, expected: Expected, possible: list[str]) -> list[str]:
-        given = expected if isinstance(expected, list) else [expected]
-        answers = [str(answer) for answer in given]
+        answers = as_texts(expected)
         if not answers or not set(answers) <= set(possible):
             raise ValueError(f"{expected!r} is no answer to '{self.name}'")
         return answers
+
+
+def as_texts(expected: Expected) -> list[str]:
+    given = expected if isinstance(expected, list) else [expected]
+    return [str(answer) for answer in given]
 
 
 def require(value: str) -> None:

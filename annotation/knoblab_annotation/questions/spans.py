@@ -16,6 +16,7 @@ from knoblab_annotation.questions.base import (
     Expected,
     InvalidAnswer,
     KeyFault,
+    as_texts,
 )
 from knoblab_annotation.questions.marks import Mark
 from knoblab_core.schema import Name, plain
@@ -39,7 +40,7 @@ class Spans(Criterion):
         if self.levels:
             raise KeyFault("a spans question has categories and severities, and no levels", "levels")
         for key, labels in [("categories", self.categories), ("severities", list(self.severities))]:
-            folded = [plain(label).casefold() for label in labels]
+            folded = [plain(label) for label in labels]
             for label, same in zip(labels, folded, strict=True):
                 if folded.count(same) > 1:
                     raise KeyFault(f"'{label}' appears {folded.count(same)} times", key)
@@ -93,7 +94,7 @@ class Spans(Criterion):
 
     def describe(self, expected: Expected) -> str:
         described = []
-        for written in _listed(expected):
+        for written in as_texts(expected):
             words, *tags = known_marks.parts(written, self.categories, self.severities)
             words = _missing() if words == known_marks.MISSING else _quoted(words)
             named = ", ".join(worded(tag) for tag in tags if tag)
@@ -112,15 +113,11 @@ class Spans(Criterion):
         return is_placed and mark.category in ("", *self.categories) and mark.severity in ("", *self.severities)
 
     def _known(self, expected: Expected, text: str) -> list[Mark]:
-        return [known_marks.locate(written, text, self.categories, self.severities) for written in _listed(expected)]
+        return [known_marks.locate(written, text, self.categories, self.severities) for written in as_texts(expected)]
 
 
 def _as_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
-
-
-def _listed(expected: Expected) -> list[str]:
-    return [str(written) for written in (expected if isinstance(expected, list) else [expected])]
 
 
 def _missing() -> str:

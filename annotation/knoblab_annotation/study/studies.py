@@ -84,12 +84,12 @@ def plan(
     if not study or not (begun or _can_go_on(study, design, data, len(pool))):
         layout = waves.lay_out_anew(design, pool, order)
         return Plan(
-            design,
-            True,
-            waves.Choice(None, [], []),
-            layout,
-            (len(layout.new), layout.added_places),
-            (0, 0),
+            design=design,
+            starts_over=True,
+            choice=waves.Choice(extended=None, others=[], withdrawn=[]),
+            layout=layout,
+            own=(len(layout.new), layout.added_places),
+            others=(0, 0),
             reopens=False,
         )
 

@@ -3,14 +3,13 @@
 import hashlib
 import os
 import re
-import shutil
-import tempfile
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from knoblab_core.errors import UserError
+from knoblab_core.files.staging import scratch_in
 
 MANIFEST = "export.sha256"  # as `sha256sum` writes it, below a comment that names the owner
 HEADING = re.compile(r"# knoblab (export|analysis|tuning) ?(\w*)")
@@ -45,13 +44,9 @@ def exporting(
     A file that it did not write, or that was edited since, is never changed. If one is in the way or has an `unwanted`
     name, or the folder has another owner, nothing is. `unlisted` files stay off the list.
     """
-    folder.mkdir(parents=True, exist_ok=True)
-    scratch = Path(tempfile.mkdtemp(prefix=".writing-", dir=folder))
-    try:
+    with scratch_in(folder) as scratch:
         yield scratch
         _publish(scratch, folder, owner, unwanted, unlisted)
-    finally:
-        shutil.rmtree(scratch)
 
 
 def require_room(folder: Path, owner: Owner, names: Collection[str]) -> None:

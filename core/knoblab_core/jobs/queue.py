@@ -81,22 +81,22 @@ def claim(which: Q) -> Job | None:
 def renew(job: Job, done: int, total: int) -> bool:
     """Whether the job is still this worker's."""
     with writing():
-        return bool(_held(job).update(lease_until=_lease(), progress=done, size=total))
+        return bool(_still_claimed(job).update(lease_until=_lease(), progress=done, size=total))
 
 
 def finish(job: Job, output: Output) -> bool:
     """Store the job's output, unless it has been given to another worker or cancelled."""
     with writing():
-        held = _held(job).update(status=Status.DONE, token=None, finished=Now(), result=output.result)
-        if held and output.store:
+        is_ours = _still_claimed(job).update(status=Status.DONE, token=None, finished=Now(), result=output.result)
+        if is_ours and output.store:
             output.store()
-    return bool(held)
+    return bool(is_ours)
 
 
 def release(job: Job) -> None:
     """Hand a job back untried."""
     with writing():
-        _held(job).update(status=Status.QUEUED, token=None, attempts=F("attempts") - 1)
+        _still_claimed(job).update(status=Status.QUEUED, token=None, attempts=F("attempts") - 1)
 
 
 def fail(job: Job, error: str, split: bool) -> None:
@@ -104,9 +104,9 @@ def fail(job: Job, error: str, split: bool) -> None:
     items = job.payload.get("items", [])
     with writing():
         if not split or len(items) < 2:
-            _held(job).update(status=Status.FAILED, token=None, finished=Now(), error=storable(error))
+            _still_claimed(job).update(status=Status.FAILED, token=None, finished=Now(), error=storable(error))
             return
-        deleted, _ = _held(job).delete()
+        deleted, _ = _still_claimed(job).delete()
         if deleted:
             middle = len(items) // 2
             first_size = job.size * middle // len(items)
@@ -131,7 +131,7 @@ def sweep() -> None:
             fail(job, f"Its worker died or froze {job.attempts} times. It may be short of memory.", split=True)
         else:
             with writing():
-                _held(job).filter(lease_until__lt=Now()).update(status=Status.QUEUED, token=None)
+                _still_claimed(job).filter(lease_until__lt=Now()).update(status=Status.QUEUED, token=None)
 
 
 def cancel(jobs: QuerySet[Job]) -> None:
@@ -190,7 +190,7 @@ def failures(scope: str) -> list[str]:
     return list(failed.order_by("error").values_list("error", flat=True).distinct()[:20])
 
 
-def _held(job: Job) -> QuerySet[Job]:
+def _still_claimed(job: Job) -> QuerySet[Job]:
     return Job.objects.filter(id=job.id, token=job.token)
 
 
