@@ -9,7 +9,6 @@ from knoblab_core.database import writing
 PART_BYTES = 8_000_000  # of a file, in one row and one transaction
 
 
-
 class Job(models.Model):
     """A piece of work in the queue. `payload["items"]`, where there is one, can be split between jobs."""
 

@@ -2,7 +2,8 @@ import pytest
 from django.test import Client
 
 from knoblab_annotation.models import Rater, Study
-from tests.annotation.situations import arrive, paid_study
+from tests.annotation.situations import arrive, paid_study, stopping_study
+from tests.factories import visitors
 from tests.markup import visible_text
 from tests.platform.launcher.researchers import signed_in
 
@@ -50,3 +51,11 @@ def test_a_participant_is_found_in_any_case_and_an_unknown_id_stays_in_its_field
     assert client.post(board + "find/", {"participant": " 5F3A "}).url == board + "1/"
     page = client.post(board + "find/", {"participant": "5f3b"}).text
     assert 'value="5f3b"' in page and "No rater has that Prolific id." in page
+
+
+def test_with_planned_looks_the_page_names_their_exception_to_an_undo(tmp_path):
+    study, client = stopping_study(tmp_path), signed_in("admin")
+    visitors(study.experiment, 1)
+    path = f"/experiments/{study.experiment_id}/raters/1/"
+    client.post(path + "exclude/", {"reason": "simulated"})
+    assert "One that a planned look saw counts again" in client.get(path).text
