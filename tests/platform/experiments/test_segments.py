@@ -1,10 +1,12 @@
 import pytest
 import tomli_w
+from django.utils.datastructures import MultiValueDict
 
 import knoblab
 from knoblab.experiments.file import ExperimentFile, resolve
 from knoblab.launcher import summary
 from knoblab.launcher.forms.tools.playground import PlayForm
+from knoblab.launcher.forms.tools.uploads import Uploads
 from knoblab.launcher.models import Draft
 from knoblab_core.errors import UserError
 from knoblab_generation import recipes
@@ -122,7 +124,8 @@ def test_responses_to_a_prompt_without_a_segment_run_again_and_get_comparable_sy
     base.save()
     launched(tmp_path, spec)
     assert Launch.objects.count() == 1
-    playground = PlayForm(base.experiment, base.experiment.contexts.first().item, {"text_history": "Hi."})
+    sent = Uploads(base.experiment, base.experiment.owner, {"text_history": "Hi."}, MultiValueDict())
+    playground = PlayForm(base.experiment.contexts.first().item, sent)
     assert playground.is_valid()
     assert playground.recipes[0] == System.objects.get().recipe
     [previewed] = summary.of_generation(Draft.of(base.experiment, base.experiment.owner)).prompts

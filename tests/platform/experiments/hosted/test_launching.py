@@ -1,4 +1,5 @@
 from argparse import Namespace
+from unittest.mock import Mock
 
 import pytest
 
@@ -47,11 +48,14 @@ def test_the_expected_tokens_are_those_of_the_responses_that_are_lacking(tmp_pat
 
 def test_estimating_or_declining_launches_nothing(tmp_path, lab, monkeypatch, capsys):
     monkeypatch.setattr(run.boot, "setup", lambda: None)
-    options = {"file": write_hosted(tmp_path), "owner": None, "yes": False, "no_wait": False}
+    options = {"file": write_hosted(tmp_path), "owner": None, "yes": False, "no_wait": False, "allow_python": False}
     run.run(Namespace(estimate=True, **options))
     assert "12 requests" in capsys.readouterr().out
     monkeypatch.setattr("sys.stdin.isatty", lambda: True)
     monkeypatch.setattr("builtins.input", lambda question: "")
+    with pytest.raises(UserError, match="no model was asked"):
+        run.run(Namespace(estimate=False, **options))
+    monkeypatch.setattr("builtins.input", Mock(side_effect=EOFError))  # Ctrl-D
     with pytest.raises(UserError, match="no model was asked"):
         run.run(Namespace(estimate=False, **options))
     assert not Experiment.objects.exists() and not lab.requests
