@@ -12,7 +12,7 @@ import pandas as pd
 
 from knoblab.api import functions
 from knoblab.api.analysis import Source
-from knoblab.experiments.trial import load_model, run_trial
+from knoblab.experiments.trial import check_as_new, load_model, run_trial
 from knoblab_analysis.metrics import metric_scale
 from knoblab_analysis.metrics.choosing import MetricsSpec
 from knoblab_analysis.metrics.perplexity import PERPLEXITY, unscored
@@ -30,7 +30,6 @@ from knoblab_generation.data.graphs.reading import undeclared_graphs
 from knoblab_generation.data.tables import ID_COLUMNS
 from knoblab_generation.model_spec import WORDING_KEYS
 from knoblab_generation.pipeline import Pipeline, expand
-from knoblab_generation.recipes import refuse_idle_limits
 from knoblab_generation.spec import REFERENCE, DataSpec, DecodingSpec, ModelSpec, Recipe, SystemSpec
 
 Contexts = Source | Sequence[Mapping[str, Any]]
@@ -136,16 +135,8 @@ class Steerable:
             )
             recipes.check_contexts(system.name, found[system.name], items)
             recipes.check_unprompted(system.name, found[system.name], data.unprompted)
-            self._check_as_new(system.name, found[system.name], list(items[0].segments))
+            check_as_new(system.name, found[system.name], self.backend, list(items[0].segments))
         return found
-
-    def _check_as_new(self, name: str, recipe: Recipe, segments: list[str]) -> None:
-        """Refuse what a worker lets pass only because a stored system may have it."""
-        refuse_idle_limits(name, recipe)
-        if isinstance(self.backend, LocalBackend):
-            for objection in self.backend.objections(recipe, segments):
-                if objection.only_if_new:
-                    raise UserError(f"System '{name}': {objection.message}")
 
 
 def load(

@@ -17,10 +17,12 @@ from knoblab_generation.backends.base import Backend
 from knoblab_generation.backends.hardware import best_device
 from knoblab_generation.backends.hosted.backend import Answered, open_hosted
 from knoblab_generation.backends.resolver import locate, pin_model
+from knoblab_generation.backends.shared.backend import LocalBackend
 from knoblab_generation.data.contexts import Item
 from knoblab_generation.data.imported import human_responses
 from knoblab_generation.pipeline import Pipeline, ResponseKey
-from knoblab_generation.spec import ModelSpec
+from knoblab_generation.recipes import refuse_idle_limits
+from knoblab_generation.spec import ModelSpec, Recipe
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,15 @@ def load_model(spec: ModelSpec, beside: Path, device: str | None = None) -> Back
     adapter = locate(spec.adapter, beside, "adapter") if spec.adapter else ""
     model = pin_model(locate(spec.name, beside), spec, place, adapter)
     return open_backend(model.source, model.precision, place, backend=model.backend)
+
+
+def check_as_new(name: str, recipe: Recipe, backend: Backend, segments: Sequence[str]) -> None:
+    """Refuse what a launch refuses, and a back end lets pass only because a stored system may have it."""
+    refuse_idle_limits(name, recipe)
+    if isinstance(backend, LocalBackend):
+        for objection in backend.objections(recipe, segments):
+            if objection.only_if_new:
+                raise UserError(f"System '{name}': {objection.message}")
 
 
 def run_trial(

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from knoblab.experiments.file import ExperimentFile, resolve
-from knoblab.experiments.trial import load_model, run_trial
+from knoblab.experiments.trial import check_as_new, load_model, run_trial
 from knoblab.experiments.tuning_values import near_the_edge, usual_values
 from knoblab_analysis.metrics import metric_scale
 from knoblab_analysis.metrics.choosing import MetricsSpec
@@ -22,6 +22,7 @@ from knoblab_core.files.text import read_file
 from knoblab_generation import recipes
 from knoblab_generation.backends import backend_for
 from knoblab_generation.backends.base import Backend
+from knoblab_generation.backends.resolver import locate
 from knoblab_generation.backends.shared.backend import LocalBackend
 from knoblab_generation.data.contexts import Item, Read, read_contexts
 from knoblab_generation.data.subsets import shuffled
@@ -105,6 +106,7 @@ class Search:
                 spec.data,
             )
             recipes.check_contexts("tuned", systems[str(value)], contexts)
+            check_as_new(self.origin.name, systems[str(value)], self.backend, list(contexts[0].segments))
         if PERPLEXITY.name in (self.goal, limit.metric):
             _require_perplexity(systems)
         pipeline = Pipeline(self.backend, systems, spec.seed)
@@ -137,6 +139,7 @@ def tune(
     first = next(iter(known.values()))
     origin = known[start] if start else first
     options = MetricsSpec.from_dict(spec.metrics.model_dump(exclude_unset=True) | {"names": [goal, limit.metric]}, "")
+    options = options.located({name: locate(name, folder) for name in options.models.values()})
     resolved = resolve(spec, read_contexts(spec.data, read), read)
     searched, held_out = _halves(resolved.items, spec.seed)
     baseline = resolved.recipes[first.name]

@@ -3,6 +3,8 @@
 import pytest
 
 import knoblab
+from knoblab.experiments import tuning
+from knoblab.experiments.file import ExperimentFile
 from knoblab_core.errors import UserError
 from knoblab_generation.models import Response, System
 from tests.factories import launch, work, write_generated
@@ -39,3 +41,10 @@ def test_a_stored_system_goes_on_generating_and_a_new_one_is_refused(tmp_path, t
 def test_it_is_refused_in_python(t5):
     with pytest.raises(UserError, match=r"System 'asks': .* Use steer"):
         knoblab.load(t5).generate([{"history": ["Hi."], "knowledge": "Owls."}], [{"name": "asks", "control": CODE}])
+
+
+def test_it_is_refused_in_tuning(tmp_path, t5):
+    path = write_generated(tmp_path, t5, contexts=10, systems=[{"name": "base"}, {"name": "asks", "control": CODE}])
+    spec = ExperimentFile.from_toml(path.read_text(), "")
+    with pytest.raises(UserError, match=r"System 'asks': .* Use steer"):
+        tuning.tune(spec, tmp_path, "control.bias", "rouge_k", tuning.Limit.parse("length=1000"), [2], "asks")

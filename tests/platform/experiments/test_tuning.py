@@ -10,6 +10,7 @@ from knoblab.experiments.tuning_values import near_the_edge, usual_values
 from knoblab_analysis.export.exports import export
 from knoblab_core.errors import UserError
 from knoblab_generation.spec import SystemSpec
+from tests.analysis.metrics.tiny_encoders import save_encoder
 from tests.factories import launch, rows, work, write_generated
 from tests.generation.tiny import save_tiny, tiny_config
 
@@ -69,12 +70,20 @@ def test_closer_values_lie_on_the_stronger_side_and_are_whole_where_they_must_be
     [
         ({"template": "I {}"}, "--system own", "Cannot tune by ppl_r: a template"),
         ({"best_of": {"count": 1, "by": "rouge_k"}}, "--system own --knob best_of.count", "by ppl_r: best_of"),
+        ({"layers": [0]}, "--system own --knob copy_gate.knowledge", "'layers' only limits"),
         ({}, "--knob steer.strength", r"in the system 'base'.*toward.*--system"),
     ],
 )
 def test_what_cannot_be_tuned_is_refused(tmp_path, model, keys, arguments, words):
     with pytest.raises(UserError, match=words):
         tune(write(tmp_path, model, keys), *arguments.split())
+
+
+def test_a_metrics_model_is_found_beside_the_file(tmp_path, model):
+    save_encoder(tmp_path / "nli", "bert")
+    path = write(tmp_path, model, {}, metrics={"entailment_model": "./nli"})
+    tune(path, "--values", "2", "--maximize", "length", "--limit", "faithful_k=1000")
+    assert all(0 < float(row["faithful_k"]) < 1 for row in rows(tmp_path / "out/search.csv"))
 
 
 def test_only_its_own_unedited_files_are_replaced(tmp_path, model):
