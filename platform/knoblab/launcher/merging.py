@@ -6,8 +6,11 @@ from itertools import count
 from pathlib import PurePath
 from typing import Any
 
+from knoblab_generation.knobs.steer import is_file
+
 Table = dict[str, Any]
 FILE_KEYS = ("path", "responses", "phrases", "rubric", "files", "lines")
+STEER_SIDES = ("toward", "away")  # each a file or a preset
 NAMED_LISTS = ("systems", "judges")
 
 
@@ -74,7 +77,9 @@ def _with_file_renamed(value: Any, key: str, old: str, new: str) -> Any:
         }
     if isinstance(value, list):
         return [_with_file_renamed(each, key, old, new) for each in value]
-    return new if key in FILE_KEYS and value == old else value
+    if value in (old, f"./{old}") and (key in FILE_KEYS or (key in STEER_SIDES and is_file(value))):
+        return value.removesuffix(old) + new
+    return value
 
 
 def _merged(base: Any, draft: Any, latest: Any, path: tuple[str, ...], left_out: list[str]) -> Any:

@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from knoblab.cli.experiments import invite
 from knoblab.experiments import lifecycle
+from knoblab.experiments.inputs import Inputs
 from knoblab.experiments.managing.renaming import rename_system
 from knoblab.launcher.merging import Contents, merge
 from knoblab.launcher.models import Draft
@@ -68,6 +69,19 @@ def test_two_new_systems_keep_their_own_files_of_one_name():
     merged, left_out = merge(Contents({"systems": []}, {}, {}), mine, theirs)
     assert {each["name"]: merged.files[each["responses"]] for each in merged.spec["systems"]} == {"a": "1", "b": "2"}
     assert left_out == []
+
+
+@pytest.mark.parametrize(("upload_name", "written"), [("formal.txt", "formal.txt"), ("plain", "./plain")])
+def test_two_new_systems_steer_toward_their_own_files_of_one_name(upload_name, written):
+    def adding(name, digest):
+        system = {"name": name, "steer": {"toward": written, "away": "plain"}}
+        return Contents({"systems": [system]}, {upload_name: digest}, {})
+
+    merged, _ = merge(Contents({"systems": []}, {}, {}), adding("a", "1"), adding("b", "2"))
+    steers = {each["name"]: each["steer"] for each in merged.spec["systems"]}
+    inputs = Inputs(uploads=merged.files)
+    assert {name: inputs.digest(steer["toward"]) for name, steer in steers.items()} == {"a": "1", "b": "2"}
+    assert steers["a"]["away"] == "plain"  # a preset
 
 
 def test_an_old_review_page_launches_nothing(experiment, wizard):
