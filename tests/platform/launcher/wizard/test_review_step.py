@@ -1,7 +1,7 @@
 import pytest
 
 from knoblab.launcher.models import Draft
-from knoblab_core.models import Job
+from knoblab_core.models import Job, StoredFile
 from knoblab_generation.models import Experiment, Response
 from tests.factories import launch, visitors, work, write_experiment
 from tests.markup import visible_text
@@ -111,3 +111,13 @@ def test_a_launch_whose_worker_died_says_so_and_can_be_tried_again(large, wizard
     wizard.press("Launch")
     work()
     assert Experiment.objects.get().name == "study"
+
+
+@pytest.mark.parametrize("path", ["train/examples.jsonl", "rubrics/own.toml"])
+def test_an_upload_replaces_the_exemplars_or_rubric_of_its_name(wizard, path):
+    draft = Draft.objects.get()
+    draft.files[path] = StoredFile.keep(b"earlier")
+    system = {"name": "near", "model": "some/model", "exemplars": {"path": "train/examples.jsonl"}}
+    draft.write(draft.spec | {"systems": [system], "rating": {"rubric": "rubrics/own.toml"}})
+    wizard.open("launch").save({"files": [upload(path.split("/")[1], "later")]})
+    assert Draft.objects.get().inputs().read(path) == b"later"

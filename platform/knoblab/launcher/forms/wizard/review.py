@@ -16,6 +16,7 @@ from knoblab.launcher.forms.wizard.step import Data, Files, Step
 from knoblab.launcher.forms.wizard.values import SeveralFiles, Text
 from knoblab.launcher.jobs import launch
 from knoblab.launcher.models import Draft
+from knoblab_annotation.study.rubric import BUILT_IN
 from knoblab_core.errors import UserError
 from knoblab_core.files.text import check_size, decode, storable
 
@@ -123,7 +124,7 @@ def _text(upload: UploadedFile[bytes]) -> str:
 
 
 def named_files(text: str) -> list[str]:
-    """The contexts, responses, phrases and scores that an experiment file names, if it can be read."""
+    """Every input that an experiment file names, if it can be read."""
     paths = []
     with suppress(UserError):
         spec = ExperimentFile.from_toml(text, "")
@@ -134,5 +135,9 @@ def named_files(text: str) -> list[str]:
                 paths.append(system.control.phrases or "")
             if system.steer:
                 paths += system.steer.files
+            if system.exemplars:
+                paths.append(system.exemplars.path)
         paths += spec.metrics.files
+        if spec.rating and isinstance(spec.rating.rubric, str) and spec.rating.rubric not in BUILT_IN:
+            paths.append(spec.rating.rubric)
     return [path for path in dict.fromkeys(paths) if path]
