@@ -4,7 +4,7 @@ The experiment's file gets a new version, with its comments and layout. Response
 """
 
 import json
-from collections.abc import Callable, MutableMapping
+from collections.abc import Callable, Mapping, MutableMapping
 from functools import partial
 from typing import Any
 
@@ -123,6 +123,18 @@ def edited(text: str, edit: Edit) -> str:
     return tomlkit.dumps(document)
 
 
+def rename_in_rating(rating: Document, names: Mapping[str, str]) -> None:
+    """Wherever [rating], or a stored design, names a system. `names` gives the new name for an old one."""
+    rated = rating.get("systems") or []
+    for place, name in enumerate(list(rated)):
+        if name.strip() in names:
+            rated[place] = names[name.strip()]
+    plan = rating.get("stop_early") or {}
+    baseline = (plan.get("baseline") or "").strip()
+    if baseline in names:
+        plan["baseline"] = names[baseline]
+
+
 def _name_in_file(system: System) -> str:
     return str(system.sweep["name"]) if system.sweep else system.name
 
@@ -178,23 +190,12 @@ def _rename_system_in_file(old: str, new: str, names: dict[str, str], is_found_b
             table["name"] = new
             if is_found_by_name:
                 table["listed_as"] = old
-    _rename_baseline(file.get("rating", {}), names)
-    rated = file.get("rating", {}).get("systems", [])
-    for place, name in enumerate(list(rated)):
-        if name.strip() in names:
-            rated[place] = names[name.strip()]
+    rename_in_rating(file.get("rating", {}), names)
 
 
 def _rename_judge_in_file(old: str, new: str, file: Document) -> None:
     for table in file.get("judges", []):
         _rename_in_file(old, new, table)
-
-
-def _rename_baseline(rating: Document, names: dict[str, str]) -> None:
-    plan = rating.get("stop_early") or {}
-    baseline = (plan.get("baseline") or "").strip()
-    if baseline in names:
-        plan["baseline"] = names[baseline]
 
 
 def _is_called(table: Document, name: str) -> bool:
@@ -211,8 +212,7 @@ def _rename_rows(systems: list[System], new: str, names: dict[str, str]) -> None
 
 def _rename_in_study(study: Study, names: dict[str, str]) -> None:
     design = json.loads(study.design_json)
-    design["systems"] = [names.get(name, name) for name in design["systems"]]
-    _rename_baseline(design, names)
+    rename_in_rating(design, names)
     retired = [names.get(name, name) for name in study.retired]
     Study.objects.filter(id=study.id).update(design_json=json.dumps(design), retired=retired, changes=F("changes") + 1)
     for wave in study.waves.all():

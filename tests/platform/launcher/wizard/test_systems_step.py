@@ -103,6 +103,13 @@ def test_a_renamed_system_is_still_rated(tmp_path):
     assert wizard.spec["rating"]["systems"] == ["facts"]
 
 
+def test_the_baseline_of_planned_looks_follows_its_system_to_a_new_name(tmp_path):
+    write_generated(tmp_path, MODEL, rating={"stop_early": {"baseline": "base", "differences": {"relevance": 0.2}}})
+    wizard = from_files(signed_in("ada"), tmp_path, "made*").open("systems")
+    wizard.save({"systems-0-name": "plain", "systems-1-name": "base"})
+    assert wizard.spec["rating"]["stop_early"]["baseline"] == "plain"
+
+
 @given(st.lists(st.text(), max_size=13), st.integers(0, 14))
 def test_removing_a_row_is_like_deleting_from_a_list(names, row):
     data = MultiValueDict()

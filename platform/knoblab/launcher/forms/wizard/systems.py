@@ -9,6 +9,7 @@ from django import forms
 
 from knoblab.experiments import functions
 from knoblab.experiments.file import ExperimentFile, Resolved, resolve_chosen
+from knoblab.experiments.managing.renaming import rename_in_rating
 from knoblab.launcher import summary
 from knoblab.launcher.curves import curves
 from knoblab.launcher.forms import passages
@@ -133,10 +134,10 @@ class SystemsStep(Step):
         return not self._has_errors()
 
     def save(self) -> None:
-        if "systems" in self.spec.get("rating", {}):
-            renamed = {form.as_written.get("name"): form.cleaned_data["name"] for form in self.systems}
-            rating = self.spec["rating"]
-            rating["systems"] = [renamed.get(name, name) for name in rating["systems"]]
+        names = {
+            form.as_written["name"]: form.cleaned_data["name"] for form in self.systems if "name" in form.as_written
+        }
+        rename_in_rating(self.spec.get("rating", {}), names)
         self._reuse_file_names()
         self.draft.write(self.spec)
 
