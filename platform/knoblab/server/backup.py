@@ -24,6 +24,7 @@ from knoblab_core.sql import insert
 FORMAT = 1
 MANIFEST = "manifest.json"
 LEFT_OUT = ("contenttypes.", "sessions.", "auth.permission", "auth.group", "auth.user_", "core.worker")
+WORK = ("generation.Experiment", "launcher.Draft", "launcher.Upload", "launcher.Training")
 
 
 def backup(target: Path) -> None:
@@ -79,7 +80,7 @@ def _lines(model: type[Model], fields: list[str], alias: str) -> Iterator[bytes]
 def _check_empty() -> None:
     """Starting the server makes the account 'admin'. More than that is someone's work."""
     tables = connection.introspection.table_names()
-    for label, allowed in (("generation.Experiment", 0), ("launcher.Draft", 0), ("auth.User", 1)):
+    for label, allowed in (dict.fromkeys(WORK, 0) | {"auth.User": 1}).items():
         model = apps.get_model(label)
         if model._meta.db_table in tables and model._base_manager.count() > allowed:
             raise UserError("This database is in use. Restore into a new KNOBLAB_HOME, or an empty DATABASE_URL.")

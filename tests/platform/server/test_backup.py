@@ -1,7 +1,13 @@
 import filecmp
 import subprocess
 import sys
+import zipfile
 
+import pytest
+
+from knoblab.launcher.models import Upload
+from knoblab.server import backup, links
+from knoblab_core.errors import UserError
 from tests.crowd import Crowd
 from tests.factories import write_experiment
 from tests.services import ROOT, until
@@ -38,3 +44,12 @@ def test_sqlite_is_copied_before_it_is_migrated(site):
     subprocess.run([sys.executable, ROOT / "manage.py", "migrate", "launcher", "zero"], env=site.env, check=True)
     site.run("invite", "study")
     assert len(list((site.folder / "home/backups").glob("before-upgrade-*"))) == 1
+
+
+@pytest.mark.django_db
+def test_restoring_spares_a_database_that_holds_only_analyses(tmp_path):
+    Upload.objects.create(owner=links.account(), files=[["ratings.csv", "digest"]])
+    with zipfile.ZipFile(tmp_path / "copy.zip", "w") as archive:
+        archive.writestr(backup.MANIFEST, '{"format": 1, "migrations": [], "tables": {}}')
+    with pytest.raises(UserError, match="is in use"):
+        backup.restore(tmp_path / "copy.zip")
