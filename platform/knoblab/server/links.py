@@ -6,7 +6,8 @@ from django.core import signing
 from django.http import HttpRequest
 from django.urls import reverse
 
-from knoblab_annotation.models import Rater
+from knoblab_annotation.models import Rater, Study
+lazy from knoblab_annotation.crowd import prolific
 
 SIGN_IN_SECONDS = 12 * 3600
 ADMIN = "admin"
@@ -24,6 +25,14 @@ def base(request: HttpRequest | None = None) -> str:
 
 def rater_link(rater: Rater, address: str) -> str:
     return address + reverse("rater", args=[rater.token])
+
+
+def open_link(study: Study, address: str) -> str:
+    return address + reverse("join", args=[study.token])
+
+
+def prolific_link(study: Study, address: str) -> str:
+    return address + reverse("prolific", args=[study.token]) + prolific.PARAMETERS
 
 
 def account(name: str = ADMIN) -> User:

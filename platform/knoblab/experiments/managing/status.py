@@ -4,14 +4,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from django.urls import reverse
-
 from knoblab.experiments.managing import cutoffs
 from knoblab.server import links
 from knoblab_analysis.judges.jobs import JUDGE, lacking
 from knoblab_analysis.judges.progress import JudgeStatus, judge_statuses, set_aside
 from knoblab_analysis.looks.progress import Progress, progress
-from knoblab_annotation.crowd import prolific
 from knoblab_annotation.models import Rater, Study
 from knoblab_core.jobs import kinds, queue
 from knoblab_core.jobs.runner import live_workers
@@ -19,6 +16,7 @@ from knoblab_core.models import Job
 from knoblab_generation.database.hosted import ASK
 from knoblab_generation.models import Experiment
 
+FEW_RESPONSES = 5_000
 WORK_STATES = {  # the first that fits
     Job.Status.RUNNING: "working",
     Job.Status.QUEUED: "queued",
@@ -105,17 +103,19 @@ def stages(experiment: Experiment) -> list[queue.Progress]:
     found = []
     every = queue.progress(experiment.scope)
     for stage in every:
-        if (
-            stage.kind in (ASK.name, JUDGE.name)
-            and stage.done < stage.total
-            and _stands_still(experiment, stage, every)
-        ):
+        can_recount = stage.kind == ASK.name or (stage.kind == JUDGE.name and is_small(experiment))
+        if can_recount and stage.done < stage.total and _stands_still(experiment, stage, every):
             # A job that failed, or was cancelled or interrupted, has stored its answers all the same.
             left = _unanswered(experiment) if stage.kind == ASK.name else _unjudged(experiment)
             found.append(replace(stage, done=max(stage.total - left, 0)))
         elif stage.kind != "prepare" or stage.pending:
             found.append(stage)
     return found
+
+
+def is_small(experiment: Experiment) -> bool:
+    """Whether a page can read all its responses, as counting what judges lack does."""
+    return experiment.contexts.count() * experiment.systems.count() * experiment.runs <= FEW_RESPONSES
 
 
 def _stands_still(experiment: Experiment, stage: queue.Progress, every: list[queue.Progress]) -> bool:
@@ -170,15 +170,13 @@ def _work_state(statuses: set[str]) -> str:
 
 def _rating_status(study: Study, address: str) -> RatingStatus:
     invited = study.raters.filter(source=Rater.Source.INVITED, excluded="").order_by("number")
-    open_link = address + reverse("join", args=[study.token])
-    prolific_link = address + reverse("prolific", args=[study.token]) + prolific.PARAMETERS
     return RatingStatus(
         state=rating_state(study),
         pages_rated=study.filled,
         pages=study.places,
         raters=study.raters.count(),
-        open_link=open_link if study.design.open_link else None,
-        prolific_link=prolific_link if study.design.prolific else None,
+        open_link=links.open_link(study, address) if study.design.open_link else None,
+        prolific_link=links.prolific_link(study, address) if study.design.prolific else None,
         personal_links={rater.pseudonym: links.rater_link(rater, address) for rater in invited},
         looks=progress(study),
     )

@@ -75,8 +75,10 @@ def overview(request: HttpRequest, number: int) -> HttpResponse:
     return render(request, "launcher/overview.html", context)
 
 
-def _judges(experiment: Experiment, is_done: bool) -> list[tuple[JudgeRecord, int]]:
-    """Each with all that it has to judge. Counting what is left reads every response, so only while there is work."""
+def _judges(experiment: Experiment, is_done: bool) -> list[tuple[JudgeRecord, int | None]]:
+    """Each with all that it has to judge, unless counting that would keep the page waiting."""
+    if not is_done and not status.is_small(experiment):
+        return [(record, None) for record in records(experiment)]
     left = {} if is_done else {judging.name: counts.total() for judging, counts in lacking(experiment).items()}
     return [(record, record.judged + left.get(record.name, 0)) for record in records(experiment)]
 

@@ -16,6 +16,7 @@ from knoblab_core.errors import UserError
 from knoblab_core.jobs.runner import Runner
 from tests.chat_server import completion, error
 from tests.factories import SYSTEMS, launch, rows, work
+from tests.markup import texts
 from tests.platform.experiments.judges.studies import BEST, JUDGE, QUALITY, by_kind, write_judged
 
 pytestmark = pytest.mark.django_db
@@ -44,6 +45,17 @@ def test_status_counts_what_a_failed_job_has_stored(tmp_path, judge_server):
     found = status(experiment, "")
     assert [(stage.name, stage.done, stage.total) for stage in found.stages] == [("Judging", 5, 6)]
     assert str(found.judges[0]).startswith("5 of 6 judgements, 1 unreadable")
+
+
+def test_the_overview_of_a_large_experiment_reads_no_responses(tmp_path, judge_server, client, monkeypatch):
+    judge_server.reply = lambda request: error(500) if "to 1, kind 2" in request.text else by_kind(request)
+    experiment = launch(write_judged(tmp_path))
+    work()
+    client.force_login(experiment.owner)
+    assert "5 of 6" in texts(client.get(f"/experiments/{experiment.id}/").text, "#judges")[0]
+    monkeypatch.setattr("knoblab.experiments.managing.status.FEW_RESPONSES", 1)
+    monkeypatch.setattr("knoblab_analysis.judges.jobs.slates", lambda *_: pytest.fail("It read the responses."))
+    assert "5 so far" in texts(client.get(f"/experiments/{experiment.id}/").text, "#judges")[0]
 
 
 def test_renaming_keeps_the_judgements_and_asks_nothing(tmp_path, judge_server):
