@@ -1,11 +1,12 @@
 import shlex
 import sys
 from argparse import ArgumentParser, Namespace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 lazy from django.contrib.auth.models import User
 
+from knoblab.cli.asking import agrees
 from knoblab.server import boot
 from knoblab_core.errors import UserError
 from knoblab_core.files.text import decode, read_file
@@ -36,18 +37,18 @@ def run(args: Namespace) -> None:
     text = decode(read_file(args.file), str(args.file))
     boot.setup()
     arguments = (text, str(args.file), Inputs(args.file.parent), _owner(args.owner))
+    tell_once = cache(_tell)  # a launch that needs a wave is made twice
+    launch = partial(lifecycle.launch, *arguments, tell=tell_once, allow_python=args.allow_python)
     before = pricing.stored_price(ExperimentFile.from_toml(text, str(args.file)).name)
     try:
-        experiment = lifecycle.launch(
-            *arguments, tell=_tell, agree=partial(_agree, args), allow_python=args.allow_python
-        )
+        experiment = launch(agree=partial(_agree, args))
     except OnlyEstimated:
         return
     except NeedsWave as cost:
         print(cost, file=sys.stderr)
-        if not args.yes and not (sys.stdin.isatty() and input("Open it? [y/N] ").lower().startswith("y")):
+        if not args.yes and not agrees("Open it?"):
             raise UserError("Nothing was changed. To open the wave, run this again with --yes.") from None
-        experiment = lifecycle.launch(*arguments, new_wave=True, allow_python=args.allow_python)
+        experiment = launch(new_wave=True)
     cost_in_words = pricing.since(before, experiment)
     if cost_in_words:
         print(cost_in_words)
@@ -74,7 +75,7 @@ def _agree(args: Namespace, expected: list[str]) -> None:
         if not expected:
             print("No hosted model would be asked anything.")
         raise OnlyEstimated
-    if expected and not args.yes and sys.stdin.isatty() and not input("Go on? [y/N] ").lower().startswith("y"):
+    if expected and not args.yes and sys.stdin.isatty() and not agrees("Go on?"):
         raise UserError("Nothing was changed, and no model was asked.")
 
 

@@ -1,6 +1,6 @@
-import sys
 from argparse import ArgumentParser, Namespace
 
+from knoblab.cli.asking import agrees
 from knoblab.server import boot
 from knoblab_core.errors import UserError
 lazy from knoblab.experiments import lifecycle
@@ -19,17 +19,8 @@ def run(args: Namespace) -> None:
     print(" ".join(loss.sentences), flush=True)
     if args.yes:
         deleting.delete(experiment)
-    elif _agrees():
+    elif agrees("Delete it?"):
         deleting.delete(experiment, loss.ratings)
     else:
         raise UserError("Nothing was deleted. To delete it without being asked, pass --yes.")
     print(f"Deleted '{experiment.name}'.")
-
-
-def _agrees() -> bool:
-    if not sys.stdin.isatty():
-        return False
-    try:
-        return input("Delete it? [y/N] ").strip().lower() in ("y", "yes")
-    except EOFError:
-        return False
