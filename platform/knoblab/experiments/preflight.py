@@ -135,7 +135,9 @@ def _unbiased(spec: ExperimentFile, resolved: Resolved) -> Iterator[Fault]:
     """A bias on a passage that only some contexts have."""
     for index, system, name in _points(spec):
         for label in resolved.recipes[name].bias if name in resolved.recipes else ():
-            number = passage_number(label) or 0
+            number = passage_number(label)
+            if number is None:
+                continue
             lacking = sum(
                 resolved.recipes[name].passage_count(item, segment_of(label)) < number for item in resolved.items
             )

@@ -3,7 +3,7 @@ import shutil
 import tomllib
 from collections.abc import Sequence
 from functools import lru_cache
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import Any, ClassVar
 
 import tomli_w
@@ -16,7 +16,7 @@ from django.utils import timezone
 from django.utils.datastructures import MultiValueDict
 
 from knoblab.experiments.inputs import Inputs
-from knoblab.launcher.merging import Contents, merge
+from knoblab.launcher.merging import Contents, free_name, merge
 from knoblab_core.database import writing
 from knoblab_core.errors import UserError
 from knoblab_core.files.lines import may_be_lines, read_lines
@@ -127,11 +127,8 @@ class Draft(models.Model):
 
     def attach(self, name: str, digest: str) -> str:
         """The file's name in the draft. A second outputs.csv with other contents becomes outputs (2).csv."""
-        path = PurePath(name)
-        number = 1
-        while self.files.get(name, digest) != digest or name == REFERENCE:  # which a system would take for no file
-            number += 1
-            name = f"{path.stem} ({number}){path.suffix}"
+        others = {other for other, contents in self.files.items() if contents != digest}
+        name = free_name(name, others | {REFERENCE})  # which a system would take for no file
         self.files = self.files | {name: digest}
         return name
 

@@ -1,12 +1,12 @@
 """Taking in files of ratings."""
 
 from collections.abc import Sequence
-from pathlib import PurePath
 
 from django.contrib.auth.models import User
 from django.core.files.uploadedfile import UploadedFile
 
 from knoblab.launcher.forms.files import keep
+from knoblab.launcher.merging import free_name
 from knoblab.launcher.models import Upload
 from knoblab_analysis.ratings.outside import RUBRIC_FILE
 from knoblab_core.database import writing
@@ -39,11 +39,5 @@ def _told_apart(files: list[tuple[str, str]]) -> list[list[str]]:
     """A second r.csv becomes r (2).csv, so that a message can say which one it means."""
     digests: dict[str, str] = {}
     for name, digest in files:
-        path = PurePath(name)
-        free_name = name
-        number = 1
-        while free_name in digests:
-            number += 1
-            free_name = f"{path.stem} ({number}){path.suffix}"
-        digests[free_name] = digest
+        digests[free_name(name, set(digests))] = digest
     return [[name, digest] for name, digest in digests.items()]

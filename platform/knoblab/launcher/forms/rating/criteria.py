@@ -55,9 +55,8 @@ class LevelForm(TableForm):
 class CriterionForm(TableForm):
     """Its table also holds its margin and its difference, and any levels that were set aside with an earlier type."""
 
-    identity = forms.CharField(
-        widget=forms.HiddenInput, required=False
-    )  # ties examples' answers to it, whatever its name
+    # It ties examples' answers to the criterion, whatever its name.
+    identity = forms.CharField(widget=forms.HiddenInput, required=False)
     name = Text("Name", help_text="in exports")
     title = Text("Title", "the name", "for raters")
     type = Pick("Type", {name: kind.label for name, kind in TYPES.items()})

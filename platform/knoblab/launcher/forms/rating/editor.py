@@ -22,7 +22,7 @@ SCALE_KEYS = {"levels", "start", "bins", "categories", "severities"}
 # The fields of a criterion's form whose values stand in [rating], in a table by criterion.
 BY_CRITERION: dict[str, KeyPath] = {"margin": ("margins",), "difference": ("stop_early", "differences")}
 SET_ASIDE = "<set aside>"  # in a criterion's table: those of its keys that are not in the file
-# Examples beyond these get no fields, since the server takes 5,000 fields and 2.5 MB in a request.
+# Examples beyond these get no fields, since the server limits a request's fields, and takes 2.5 MB of them.
 MAX_EXAMPLE_FIELDS = 2_500
 MAX_EXAMPLE_CHARACTERS = 150_000
 FIELDS_OF_A_ROW = 8  # besides its answers and segments

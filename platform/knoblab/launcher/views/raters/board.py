@@ -17,7 +17,7 @@ from knoblab.server import links
 from knoblab_analysis.export import quality
 from knoblab_analysis.looks.progress import progress
 from knoblab_annotation.assignment import claims, totals
-from knoblab_annotation.crowd import entry, payment, prolific, raters
+from knoblab_annotation.crowd import entry, payment, raters
 from knoblab_annotation.models import Claim, Rater, Study, new_token
 from knoblab_annotation.study import prices
 
@@ -86,8 +86,8 @@ def _page(
         "find_form": find_form or FindForm(study),
         "price": prices.of_study(study),
         "cut_off": cutoffs.warning(study.experiment),
-        "open_link": address + reverse("join", args=[study.token]),
-        "prolific_link": address + reverse("prolific", args=[study.token]) + prolific.PARAMETERS,
+        "open_link": links.open_link(study, address),
+        "prolific_link": links.prolific_link(study, address),
     }
     context |= _live_context(request, study)
     context |= _payment_context(study)
