@@ -11,22 +11,19 @@ import numpy as np
 import pandas as pd
 
 from knoblab_analysis.metrics import MetricScale
-from knoblab_analysis.ratings.answers import BETWEEN
 from knoblab_analysis.ratings.scales import Scale
 from knoblab_analysis.results import frames
+from knoblab_analysis.results.meetings import System, meetings, systems_in, tested
 from knoblab_analysis.results.rows import ComparisonRow, SystemRow
 from knoblab_analysis.results.verdicts import Verdict, decide, if_higher
 from knoblab_analysis.stats.boundaries import repeated_p
 from knoblab_analysis.stats.classic import Samples
-from knoblab_analysis.stats.differences import Difference, clustered
+from knoblab_analysis.stats.differences import Difference
 from knoblab_analysis.stats.jackknife import Codes, Estimate, Floats, divide, lift, recode
 from knoblab_analysis.stats.means import Means
 from knoblab_analysis.stats.multiple import holm
 from knoblab_analysis.stats.ratios import Pooled, sums_by
 from knoblab_analysis.stats.repeated import Repeated
-from knoblab_core.errors import UserError
-
-MAX_SYSTEMS = 200
 
 
 class Compared(NamedTuple):
@@ -48,13 +45,6 @@ class Scope:
 
 
 WITHOUT_LOOKS = Scope(())
-
-
-@dataclass(frozen=True)
-class System:
-    name: str
-    code: int  # in the frame's `system` column
-    place: int  # in the order of the results
 
 
 @dataclass(frozen=True)
@@ -105,16 +95,6 @@ class Pair:
         return [tukey, student]
 
 
-@dataclass(frozen=True)
-class Meeting:
-    """What the ratings show of a pair, before it is tested."""
-
-    pair: Pair
-    difference: Difference
-    shared: int  # contexts
-    many_raters: bool
-
-
 def within_scale(interval: tuple[float, float], scale: Scale | MetricScale) -> tuple[float, float]:
     """A difference's interval, less what no two means on this scale can differ by."""
     widest = scale.high - scale.low
@@ -130,7 +110,7 @@ def compare_ratings(frame: pd.DataFrame, scale: Scale, order: Sequence[str], wav
 def measure_ratings(frame: pd.DataFrame, scale: Scale, order: Sequence[str], wave: str, scope: Scope) -> Compared:
     """Without adjusted p-values, verdicts or ranks."""
     ratings = frames.arrays(frame)
-    systems = _systems(frame, order)
+    systems = systems_in(frame, order)
     means = Means(ratings)
     many_raters = frames.generalises(frame)
     samples = Samples([ratings.score[ratings.system == system.code] for system in systems])
@@ -145,19 +125,15 @@ def measure_ratings(frame: pd.DataFrame, scale: Scale, order: Sequence[str], wav
         row = _system_row(scale, system, contexts, scope.allowing(estimate))
         system_rows.append(replace(row, wave=wave, ratings=len(samples.values[system.place])))
 
-    meetings = []
-    for a, b in combinations(systems, 2):
-        pair = Pair(scale, wave, a, b, scope)
-        if scale.type == "pair":
-            met = frame[frame["run"] == BETWEEN.join(sorted([a.name, b.name]))]
-            if not met.empty:
-                meetings.append(_meeting(pair, Means(frames.arrays(met)), frames.generalises(met)))
-        else:
-            meetings.append(_meeting(pair, means, many_raters))
     comparisons = []
-    for meeting, estimate in zip(meetings, clustered([each.difference for each in meetings]), strict=True):
-        if scope.has(meeting.pair.a.name, meeting.pair.b.name):
-            comparisons += _test_ratings(meeting, estimate, scale, samples)
+    for meeting, primary, other in tested(meetings(frame, scale, systems, means)):
+        if not scope.has(meeting.a.name, meeting.b.name):
+            continue
+        pair = Pair(scale, wave, meeting.a, meeting.b, scope)
+        first = pair.primary_row(*primary, meeting.shared, samples, scale.equivalence_margin)
+        if scale.is_contest:
+            first = replace(first, win_rate=(1 + first.difference) / 2)
+        comparisons += [first, pair.row(*other, meeting.shared), *pair.classic_rows(samples)]
     return Compared(system_rows, comparisons)
 
 
@@ -169,7 +145,7 @@ def concluded(compared: Compared, scale: Scale | MetricScale) -> Compared:
 
 def compare_metric(frame: pd.DataFrame, scale: MetricScale, order: Sequence[str]) -> Compared:
     """`frame` has a numerator `top` and a denominator `bottom` for each response, and a corpus score's `counts`."""
-    systems = _systems(frame, order)
+    systems = systems_in(frame, order)
     context = recode(frames.codes(frame, "item_id"))
     group = lift(context, frames.codes_or(frame, "group", context))
     system_code = frames.codes(frame, "system")
@@ -209,16 +185,6 @@ def _widened(estimate: Estimate, scale: MetricScale) -> Estimate:
     return replace(estimate, error=estimate.error * scale.error_factor)
 
 
-def _systems(frame: pd.DataFrame, order: Sequence[str]) -> list[System]:
-    """Those in the frame: first as in `order`, then the others."""
-    names = frame["system"].cat.categories
-    codes = np.unique(frames.codes(frame, "system")).tolist()
-    if len(codes) > MAX_SYSTEMS:
-        raise UserError(f"{len(codes):,} systems are more than the limit of {MAX_SYSTEMS}. Is the right column named?")
-    codes.sort(key=lambda code: order.index(names[code]) if names[code] in order else len(order))
-    return [System(names[code], code, place) for place, code in enumerate(codes)]
-
-
 def _by_context(scale: MetricScale, context: Codes, parts: Floats, contexts: int) -> Floats:
     """The mean over a context's runs. A corpus holds every run whole."""
     sums = sums_by(context, parts, contexts)
@@ -229,26 +195,6 @@ def _by_context(scale: MetricScale, context: Codes, parts: Floats, contexts: int
 def _system_row(scale: Scale | MetricScale, system: System, contexts: int, mean: Estimate) -> SystemRow:
     low, high = np.clip(mean.interval(), scale.low, scale.high)
     return SystemRow(criterion=scale.name, system=system.name, n=contexts, mean=mean.value, ci_low=low, ci_high=high)
-
-
-def _meeting(pair: Pair, means: Means, many_raters: bool) -> Meeting:
-    a, b = pair.a.code, pair.b.code
-    difference = Difference.paired(means.difference(a, b))
-    shared = means.shared(a, b)
-    if not shared:
-        difference = replace(difference, contexts=min(len(means.mean(a).groups), len(means.mean(b).groups)))
-    return Meeting(pair, difference, shared, many_raters)
-
-
-def _test_ratings(meeting: Meeting, with_raters: Estimate, scale: Scale, samples: Samples) -> list[ComparisonRow]:
-    pair, shared = meeting.pair, meeting.shared
-    over_both = ("clustered", with_raters)
-    over_contexts = ("paired" if shared else "unpaired", meeting.difference.over_contexts())
-    first, second = (over_both, over_contexts) if meeting.many_raters else (over_contexts, over_both)
-    primary = pair.primary_row(*first, shared, samples, scale.equivalence_margin)
-    if scale.is_contest:
-        primary = replace(primary, win_rate=(1 + primary.difference) / 2)
-    return [primary, pair.row(*second, shared), *pair.classic_rows(samples)]
 
 
 def adjusted(rows: list[ComparisonRow]) -> list[ComparisonRow]:

@@ -3,18 +3,16 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from itertools import combinations
 from math import nan
 from typing import NamedTuple
 
 import pandas as pd
 
-from knoblab_analysis.ratings.answers import BETWEEN
 from knoblab_analysis.ratings.scales import Scale
 from knoblab_analysis.results import frames
+from knoblab_analysis.results.meetings import meetings, systems_in, tested
 from knoblab_analysis.results.verdicts import LEVEL
 from knoblab_analysis.stats.boundaries import futility_levels, nominal_levels
-from knoblab_analysis.stats.differences import Difference, clustered
 from knoblab_analysis.stats.jackknife import Estimate
 from knoblab_analysis.stats.means import Means
 from knoblab_analysis.stats.repeated import Repeated
@@ -133,7 +131,7 @@ def left_open(outcomes: Iterable[Outcome]) -> list[Comparison]:
 
 
 def _primary_tests(ratings: pd.DataFrame, scales: Sequence[Scale], criterion: str, baseline: str) -> dict[str, Tested]:
-    """Of the baseline against each rated system. All pairs are measured, since they bound each other's df."""
+    """Of the baseline against each system with which it shares a context."""
     frame = ratings[ratings["criterion"] == criterion]
     if frame.empty:
         return {}
@@ -146,38 +144,10 @@ def _primary_tests(ratings: pd.DataFrame, scales: Sequence[Scale], criterion: st
     if scored is None:
         return {}
 
-    meetings = _meetings(scored, scale, baseline)
-    with_raters = clustered([meeting.difference for meeting in meetings.values()])
-    tests = {}
-    for ((a, b), meeting), estimate in zip(meetings.items(), with_raters, strict=True):
-        if a != baseline:
-            continue
-        if meeting.many_raters:
-            tests[b] = Tested("clustered", estimate, meeting.shared)
-        else:
-            tests[b] = Tested("paired", meeting.difference.over_contexts(), meeting.shared)
-    return tests
-
-
-class _Meeting(NamedTuple):
-    difference: Difference
-    shared: int
-    many_raters: bool
-
-
-def _meetings(scored: pd.DataFrame, scale: Scale, baseline: str) -> dict[tuple[str, str], _Meeting]:
-    """Of the pairs of systems that share a context, with the baseline first in its own."""
-    names = scored["system"].cat.categories
-    rated = sorted(scored["system"].unique(), key=lambda name: name != baseline)
-    means, many_raters = Means(frames.arrays(scored)), frames.generalises(scored)
-    meetings = {}
-    for a, b in combinations(rated, 2):
-        if scale.type == "pair":
-            met = scored[scored["run"] == BETWEEN.join(sorted([a, b]))]
-            if met.empty:
-                continue
-            means, many_raters = Means(frames.arrays(met)), frames.generalises(met)
-        first, second = names.get_loc(a), names.get_loc(b)
-        if shared := means.shared(first, second):
-            meetings[a, b] = _Meeting(Difference.paired(means.difference(first, second)), shared, many_raters)
-    return meetings
+    systems = systems_in(scored, [baseline, *scored["system"].unique()])
+    family = [meeting for meeting in meetings(scored, scale, systems, Means(frames.arrays(scored))) if meeting.shared]
+    return {
+        meeting.b.name: Tested(primary.name, primary.estimate, meeting.shared)
+        for meeting, primary, _ in tested(family)
+        if meeting.a.name == baseline
+    }
