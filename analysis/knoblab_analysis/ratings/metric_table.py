@@ -10,6 +10,7 @@ from knoblab_analysis.ratings.layouts.sheet import Sheet
 from knoblab_analysis.ratings.layouts.values import examples, listed
 from knoblab_analysis.ratings.options import Options
 from knoblab_analysis.ratings.scales import is_missing, number
+from knoblab_analysis.ratings.spans.marked import RESPONSE, keys, named
 from knoblab_analysis.results.correlations import Scores
 from knoblab_core.errors import UserError
 from knoblab_core.files.tables import key
@@ -17,26 +18,43 @@ from knoblab_core.files.tables import key
 NOT_METRICS = ("response", "input_truncated", "cut_off", "answered_by", "input_tokens", "output_tokens", "mark")
 
 
-def read_metrics(sheet: Sheet, options: Options, answers: pd.DataFrame) -> list[Scores]:
-    """Every column of numbers that has no other role is a metric."""
+def read_metrics(sheet: Sheet, options: Options, answers: pd.DataFrame) -> tuple[list[Scores], list[str]]:
+    """Every column of numbers that has no other role is a metric. The notes name those that just fail to be one."""
     responses = _responses(sheet, options, answers)
     criteria = answers["criterion"].cat.categories
     taken = {key(name) for name in (*NOT_METRICS, *names.expected(options), *options.ignore, *criteria)}
-    found = []
+    found, notes = [], []
     for name in sheet.names:
         if key(name) in taken:
             continue
         column = sheet.glance(name)
-        parsed = [np.nan if is_missing(cell) else number(cell.casefold()) for cell in column.categories]
-        if None in parsed:
-            continue
+        parsed = [np.nan if is_missing(cell) else number(cell) for cell in column.categories]
+        is_word = np.array([value is None for value in parsed])[column.codes]
         scores = np.array(parsed, dtype=float)[column.codes]
-        if np.isfinite(scores).any():
-            scored = responses.assign(top=scores, bottom=1.0)[np.isfinite(scores)]
+        is_number = np.isfinite(scores)
+        if is_number.any() and not is_word.any():
+            scored = _each_once(responses.assign(top=scores, bottom=1.0)[is_number], name, sheet)
             found.append(Scores(MetricScale(name, _title(name), low=-np.inf), scored))
+        elif is_number.sum() > is_word.sum():
+            row = int(is_word.argmax())
+            text = f"'{name}' holds {examples([column[row]])}, which is no number, so it was not used as a metric."
+            notes.append(f"{sheet.table.fault(row, text)} Leave a cell empty where there is no score.")
     if not found:
-        raise UserError(f"{sheet.source}: no column of numbers to use as a metric.")
-    return found
+        raise UserError(" ".join([f"{sheet.source}: no column of numbers to use as a metric.", *notes]))
+    return found, notes
+
+
+def _each_once(scored: pd.DataFrame, name: str, sheet: Sheet) -> pd.DataFrame:
+    """A table with a row for each rating gives a response's score several times."""
+    distinct = scored.drop_duplicates([*RESPONSE, "top"])
+    seconds = distinct[distinct.duplicated(RESPONSE)]
+    if len(seconds):
+        raise sheet.table.fault(
+            int(seconds.index[0]),
+            f"a second '{name}' for {named(keys(seconds, RESPONSE)[0])}. If these are several responses, number "
+            "them in a column called 'run'. If it is no metric, remove that column.",
+        )
+    return distinct
 
 
 def _title(name: str) -> str:

@@ -23,6 +23,7 @@ from knoblab_analysis.ratings.spans.files import File, NamedFile, Parted, part
 from knoblab_analysis.ratings.spans.marked import Marked
 from knoblab_analysis.ratings.spans.matching import match
 from knoblab_analysis.results.analysis import About, Results, analyse
+from knoblab_analysis.results.correlations import Scores
 from knoblab_core.errors import UserError, suggest
 from knoblab_core.files.tables import Table, read_table
 from knoblab_core.files.text import decode
@@ -67,21 +68,20 @@ def analyse_files(
     ratings, marked, judged = _with_judges(ratings, marked, of_judges)
     about, on_looks = planned.fit(ratings.answers, about, options)
     if options.baseline:
-        _refuse_unknown_baseline(
-            judged.answers if judged and ratings.answers.empty else ratings.answers, options.baseline
-        )
+        _refuse_unknown_baseline(options.baseline, ratings, judged)
         others = [name for name in about.systems if name != options.baseline]
         about = about.model_copy(update={"systems": [options.baseline, *others]})
-    scores = None
+    scores: list[Scores] = []
+    on_metrics: list[str] = []
     if metrics is not None:
         table = _table(metrics, _sources([metrics])[0], options.model_copy(update={"no_header": False}))
-        scores = read_metrics(Sheet(table, Options()), options, ratings.answers)
+        scores, on_metrics = read_metrics(Sheet(table, Options()), options, ratings.answers)
     results = analyse(
         ratings.answers, about, ratings.options, scores, reading=ratings.reading, marked=marked, judged=judged
     )
     if not results.counts.ratings and not results.judges["judged"].any():
         raise UserError(" ".join(["There is no usable rating.", *results.notes]))
-    results.notes[:0] = on_looks + ratings.notes
+    results.notes[:0] = on_looks + ratings.notes + on_metrics
     return results
 
 
@@ -110,7 +110,7 @@ def propose(files: Sequence[File], options: Options, rubric: bytes | None = None
         notes = [*spans.reading, *notes, *spans.notes]
         notes += planned.fit(ratings.answers, read_about(rubric) if rubric else About(), options)[1]
         if options.baseline:
-            _refuse_unknown_baseline(ratings.answers, options.baseline)
+            _refuse_unknown_baseline(options.baseline, ratings, judged)
     except UserError as error:
         refusal = str(error)
     if not layouts:
@@ -195,7 +195,8 @@ def _table(file: File, source: str, options: Options) -> Table:
     return read_table(file[1], source, expected, header=not options.no_header, quotes=not options.no_quotes)
 
 
-def _refuse_unknown_baseline(answers: pd.DataFrame, baseline: str) -> None:
+def _refuse_unknown_baseline(baseline: str, ratings: Ratings, judged: Judged | None) -> None:
+    answers = judged.answers if judged and ratings.answers.empty else ratings.answers
     systems = {name for pair in answers["system"].unique() for name in (pair, *pair.split(BETWEEN))}
     if baseline not in systems:
         raise UserError(f"There is no system '{baseline}' for --baseline. {suggest(baseline, sorted(systems))}")
