@@ -8,6 +8,8 @@ import pytest
 from scipy import stats
 
 import knoblab
+from knoblab_analysis.ratings.options import Options
+from knoblab_analysis.ratings.outside import propose
 from knoblab_core.errors import UserError
 
 RESPONSE = ["item_id", "system"]
@@ -150,9 +152,11 @@ def test_a_column_of_judges_beside_peoples_ratings_has_to_be_explained(column):
     assert knoblab.analyze(files, rater=column).counts.raters == 4
 
 
-def test_files_that_all_call_their_raters_judges_are_read():
-    ratings = people(5).query("rater_id == 'r1'").rename(columns={"rater_id": "judge"})
-    assert knoblab.analyze([ratings[:6], ratings[6:]]).counts.ratings == 15
+def test_where_all_files_call_their_raters_judges_those_not_named_as_models_are_people():
+    ratings = people(5)
+    files = [frame.rename(columns={"rater_id": "judge"}) for frame in (ratings, echo(ratings))]
+    results = knoblab.analyze(files, judges="model")
+    assert (results.counts.raters, only(results).compared) == (3, 15)
 
 
 def test_a_text_that_two_systems_wrote_counts_once():
@@ -262,3 +266,22 @@ def test_a_system_that_the_judges_file_spells_differently_is_refused(tmp_path):
     judge.to_csv(tmp_path / "judgements.csv", index=False)
     with pytest.raises(UserError, match=r"system 'B' in judgements\.csv is nearly 'b'"):
         knoblab.analyze(tmp_path / "ratings.csv", judges="model")
+
+
+@pytest.mark.parametrize("names", [["model"], ["model", "other"]])
+def test_a_lone_file_with_a_column_of_judges_must_say_what_they_are(names):
+    judge = echo(people(5)).drop(columns="rater_id")
+    frame = pd.concat([judge.assign(judge=name) for name in names])
+    with pytest.raises(UserError, match=f"For models, pass --judges {','.join(names)}. For people, pass --rater judge"):
+        knoblab.analyze(frame)
+    assert list(knoblab.analyze(frame, judges=names).judges["judge"]) == names
+    assert knoblab.analyze(frame, rater="judge").counts.raters == len(names)
+
+
+def test_a_column_of_a_judges_scores_names_nobody():
+    frame = echo(people(5)).drop(columns="rater_id").assign(llm_judge=np.linspace(0, 1, 15))
+    assert knoblab.analyze(frame).counts.ratings == 15
+
+
+def test_the_proposal_takes_a_baseline_that_only_a_judge_saw():
+    assert propose([echo(people(5))], Options(judges="model", baseline="b")).refusal is None

@@ -182,8 +182,8 @@ def _refuse_many_criteria(layout: Layout) -> None:
 
 
 def _refuse_doubtful_judges(layouts: list[Layout], options: Options) -> None:
-    """Where all files call their raters judges, that is just their word. Beside other files, it may mean models."""
-    is_their_word = all(layout.judge_column for layout in layouts)
+    """The word may mean models or people. Where all files use it and --judges names the models, the rest are people."""
+    is_their_word = bool(options.judges) and all(layout.judge_column for layout in layouts)
     named = {name.casefold() for name in options.judges}
     for layout in layouts:
         column = layout.judge_column
@@ -196,7 +196,7 @@ def _refuse_doubtful_judges(layouts: list[Layout], options: Options) -> None:
             raise UserError(
                 f"{layout.sheet.source}: the column '{column}' names {listed(doubtful, MAX_SUGGESTED)}, and a model's "
                 f"scores must not count as people's. For models, pass {models}. For people, pass "
-                f"{option('rater', column)}."
+                f"{option('rater', column)}. For neither, pass {option('ignore', column)}."
             )
 
 

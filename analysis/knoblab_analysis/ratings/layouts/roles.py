@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from knoblab_analysis.ratings.answers import LOOK
-from knoblab_analysis.ratings.layouts import names, pattern
+from knoblab_analysis.ratings.layouts import names, pattern, values
 from knoblab_analysis.ratings.layouts.names import FILE, ROW
 from knoblab_analysis.ratings.layouts.sheet import Sheet
 from knoblab_analysis.ratings.options import Options
@@ -59,7 +59,11 @@ class Layout:
         if self.has("rater"):
             is_asked = self.roles.rater == columns_for(self.sheet, "rater", self.asked.rater)
             return next(iter(names.of_judges(() if is_asked else self.roles.rater)), None)
-        return next(iter(names.of_judges(self.unexplained)), None)
+        for name in names.of_judges(self.unexplained):
+            column = self.sheet.glance(name)
+            if not values.is_measurement(column):  # those are a judge's scores
+                return name
+        return None
 
     def has(self, role: str) -> bool:
         return bool(getattr(self.roles, role)) or role in _in_column_names(self.roles)

@@ -118,4 +118,4 @@ def test_options_that_contradict_or_name_nothing_are_refused(options, message):
 
 def test_in_python_a_refusal_spells_the_options_as_keywords():
     with pytest.raises(UserError, match=r'keywords: rater="\.\.\.", ignore="\.\.\."'):
-        knoblab.analyze(CLEAN.rename(columns={"rater_id": "judge"}))
+        knoblab.analyze(CLEAN.rename(columns={"rater_id": "coder"}))
