@@ -7,11 +7,10 @@ import pandas as pd
 
 from knoblab_analysis.metrics import MetricScale
 from knoblab_analysis.ratings.scales import Scale
+from knoblab_analysis.ratings.spans.marked import RESPONSE
 from knoblab_analysis.results import frames
 from knoblab_analysis.results.rows import CorrelationRow
-from knoblab_analysis.stats.correlation import pearson, ranks
-
-RESPONSE = ["item_id", "system", "run"]
+from knoblab_analysis.stats.correlation import DECIMALS, pearson, ranks
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,7 @@ def correlations(frame: pd.DataFrame, scale: Scale, wave: str, metrics: list[Sco
         ratings = both["score"].to_numpy()
         cluster = np.asarray(both["cluster"], dtype=np.int64)
         by_method = {
-            "spearman": pearson(ranks(values), ranks(ratings), cluster),
+            "spearman": pearson(ranks(values), ranks(ratings.round(DECIMALS)), cluster),  # equal means tie
             "pearson": pearson(values, ratings, cluster),
         }
         for method, (r, low, high) in by_method.items():
