@@ -147,6 +147,7 @@ class Rows:
 
     order: list[str]  # of the systems, in every table; those that it lacks join it as they are met
     stopping: Stopping | None
+    judgements: int = 0  # a text that several systems wrote counts once
     systems: list[SystemRow] = field(default_factory=list)
     comparisons: list[ComparisonRow] = field(default_factory=list)
     strengths: list[StrengthRow] = field(default_factory=list)
@@ -168,6 +169,7 @@ class Rows:
         self, frame: pd.DataFrame, scale: Scale, wave: str, metrics: list[Scores], marked: Marked | None
     ) -> None:
         agreement = Agreement(frame, scale, wave)
+        self.judgements += len(agreement.frame)
         self.agreement += agreement.coefficients()
         self.agreement_by_rater += agreement.by_rater()
         self.confusion += agreement.confusion()
@@ -273,10 +275,15 @@ def analyse(
     return Results(
         about=about.model_copy(update={"criteria": list(criteria.values())}),
         baseline=rows.baseline,
-        counts=_counts(ratings, rows.agreement_by_rater),
+        counts=_counts(ratings, rows.judgements),
         metrics=[metric.scale for metric in metrics],
         reading=[*reading, *cleaning.state(scales, about.criteria, options), *spans.reading],
-        notes=cleaning.describe(problems, options) + cleaning.doubts(ratings, scales) + spans.notes,
+        notes=[
+            *cleaning.describe(problems, options),
+            *cleaning.doubts(ratings, scales),
+            *spans.notes,
+            *frames.unreported_splits([ratings, *(metric.frame for metric in metrics)]),
+        ],
         systems=table(SystemRow, rows.systems),
         comparisons=table(ComparisonRow, rows.comparisons),
         strengths=table(StrengthRow, rows.strengths),
@@ -314,10 +321,9 @@ def _flagged(compared: Compared, chosen: set[str]) -> Compared:
     return Compared(systems, comparisons)
 
 
-def _counts(ratings: pd.DataFrame, by_rater: list[RaterAgreementRow]) -> Counts:
-    judgements = int(sum(row.ratings for row in by_rater))  # a text that several systems wrote counts once
+def _counts(ratings: pd.DataFrame, judgements: int) -> Counts:
     return Counts(
-        ratings=judgements or len(ratings),
+        ratings=judgements,
         raters=frames.rater_count(ratings),
         contexts=ratings["item_id"].nunique(),
         groups=ratings.loc[ratings["group"] != "", "group"].nunique(),

@@ -29,6 +29,14 @@ def splits(frame: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
     return list(frame.groupby("split", observed=True))
 
 
+def unreported_splits(tables: list[pd.DataFrame]) -> list[str]:
+    """A note, where one of them has too many."""
+    most = max(table["split"].nunique() for table in tables)
+    if most <= MAX_SPLITS:
+        return []
+    return [f"There are {most:,} splits, and results are given by split only for up to {MAX_SPLITS}."]
+
+
 def codes(frame: pd.DataFrame, column: str) -> Codes:
     return np.asarray(frame[column].cat.codes, dtype=np.int64)
 
