@@ -128,9 +128,14 @@ def _choose(given: Given, known: Scale | None, options: Options) -> Scale:
         changes["margin"] = known.margin
     if margin := _setting(options.margin, given.name):
         changes["margin"] = margin
-    bins = _setting(options.bins, given.name)
-    if bins and scale.type in ("likert", "slider"):
-        changes["bins"] = parse_bins(bins)
+    if bins := _setting(options.bins, given.name):
+        if scale.type in ("likert", "slider"):
+            changes["bins"] = parse_bins(bins)
+        elif key(given.name) in map(key, options.bins):
+            raise UserError(
+                f"--bins names '{given.name}', whose scale takes none ({scale}). "
+                "Leave them out, or declare a --scale such as 1-5."
+            )
     return Scale.from_dict(scale.model_dump() | changes, given.name)
 
 

@@ -149,3 +149,9 @@ def test_simulated_counts_and_sliders_are_seldom_refused():
     samples = [rng.negative_binomial(1, 1 / (1 + mean), 200) for mean in (0.5, 1, 2, 5) for _ in range(25)]
     samples += [(100 * rng.beta(a, b, 20)).round() for a, b in ((1, 1), (5, 1), (1, 5), (0.3, 0.3)) for _ in range(25)]
     assert sum(outcome(sample) is None for sample in samples) <= 2
+
+
+def test_bins_for_a_scale_that_takes_none_are_refused_where_they_name_it():
+    assert read([0, 1, 5], scale="spans", bins="0,1-5")[0].bins == []
+    with pytest.raises(UserError, match="--bins names 'quality'"):
+        read([0, 1, 5], scale="spans", bins="quality=0,1-5")
