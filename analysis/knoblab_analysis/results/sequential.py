@@ -83,7 +83,7 @@ def decision_rows(ratings: pd.DataFrame, scales: list[Scale], stopping: Stopping
 def _decision_row(outcome: looks.Outcome, scale: Scale | None, stopping: Stopping) -> DecisionRow:
     """A criterion that has no rating left may have no scale."""
     decided = stopping.decision(outcome.criterion, outcome.system)
-    difference = 0 - outcome.estimate.value
+    difference = 0 - outcome.estimate.value  # a bare minus would export -0.0
     low, high = within_scale(outcome.repeated.interval(), scale) if scale else (nan, nan)
     holds = None
     if decided:

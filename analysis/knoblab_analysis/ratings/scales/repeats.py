@@ -5,6 +5,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from knoblab_analysis.ratings.answers import combinations
 from knoblab_analysis.ratings.scales.given import Given, where
 from knoblab_analysis.ratings.scales.inference import scale_option
 from knoblab_analysis.ratings.scales.scale import Scale
@@ -84,11 +85,7 @@ class Repeats:
 
 def _ratings(rows: pd.DataFrame, joins_unnamed: bool) -> Codes:
     """A number for each rating. Rows with no rater may be by different people, so only a sum joins them."""
-    rating = np.zeros(len(rows), dtype=np.int64)
-    for name in SAME_RATING:
-        column = rows[name].cat
-        if len(column.categories) > 1:
-            rating, _ = pd.factorize(rating * len(column.categories) + column.codes.to_numpy())
+    rating = combinations(*(pd.Categorical(rows[name]) for name in SAME_RATING))
     is_unnamed = (rows["rater_id"] == "").to_numpy()
     if joins_unnamed or not is_unnamed.any():
         return rating

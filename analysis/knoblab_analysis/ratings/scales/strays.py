@@ -82,9 +82,8 @@ class Rest:
         if abs(value) in CODES and self.values[0] <= 1:
             return gap >= 2
         if 0 < value <= STEPS and self.values[0] > 1:
-            return gap >= max(
-                4, self._span
-            )  # the rest fill no scale from its start, so they may lie within a longer one
+            # The rest fill no scale from its start, so they may lie within a longer one.
+            return gap >= max(4, self._span)
         return gap >= max(3, 0.75 * self._span)
 
     def _thins_out_towards(self, value: float) -> bool:
