@@ -43,7 +43,7 @@ from knoblab_core.models import Job
 from knoblab_generation.models import Experiment
 
 DETAILS = ["group", "split", "input_truncated", "cut_off"]
-FORMAT = 6  # raise it when an export's files change, and results pages write theirs anew
+FORMAT = 7  # raise it when an export's files change, and results pages write theirs anew
 
 
 @dataclass(frozen=True)
