@@ -4,6 +4,7 @@ python benchmarks/knobs.py MODEL data/test_freq.jsonl --exemplars data/train.jso
 python benchmarks/knobs.py MODEL data/test_freq.jsonl --precision-only
 
 Each row's figures and a few responses go to stderr as they come, and the table to stdout at the end.
+- Asking: the share of responses with a clause that opens with an English auxiliary or question word, and ends in "?".
 - Entities: the share of the knowledge's names and numbers that are mentioned, as the knob `entities` finds them.
 - Human: the perplexity of the human response under the knob, where the knob leaves it one.
 - Outside: the perplexity of the responses, without their contexts, under another model, pooled over tokens.
@@ -12,6 +13,7 @@ Each row's figures and a few responses go to stderr as they come, and the table 
 A star is a paired difference from no knob at p < 0.05, after Holm's adjustment within the column.
 """
 
+import re
 import sys
 import time
 from dataclasses import dataclass
@@ -40,10 +42,14 @@ from knoblab_generation.spec import DataSpec
 
 NONE = "none"
 SEED = 0
+OPENERS = "do|does|did|is|are|was|were|have|has|can|could|would|will|should|what|who|where|when|why|how|which"
+ASKING = re.compile(rf'(^|[.!?,:"] ?)({OPENERS})\b[^.!?]*\?', re.IGNORECASE)
+CHAT = {"system_message": "You are chatting with a friend. Use this fact: {knowledge}", "turns": True}
 KEY_COLUMNS = ["item_id", "system", "run"]
 COLUMNS = {
     "ROUGE-L": metric_scale("rouge_k"),
     "Questions": metric_scale("question_rate"),
+    "Asking": MetricScale("asking", is_rate=True, high=1),
     "Entities": MetricScale("entities", is_rate=True, pooled=True, high=1),
     "Human": metric_scale("ppl_r"),
     "Outside": MetricScale("outside", pooled=True, logarithmic=True, low=1),
@@ -60,7 +66,7 @@ def knobs_for(model, exemplars):
         "knowledge x 5, upper half of the layers": knowledge | {"layers": list(range(shape.layers // 2, shape.layers))},
         "knowledge x 5, half of the heads": knowledge | {"heads": list(range(shape.heads // 2))},
         "code of 10 questions, x 5 for 6 steps": {
-            "control": {"preset": "questions", "count": 10, "bias": 5, "steps": 6}
+            "control": {"preset": "questions", "count": 10, "bias": 5, "steps": 6, "force": True}
         },
         "copy gate 0.2": {"copy_gate": {"knowledge": 0.2}},
         "noise 0.5": {"noise": 0.5},
@@ -126,7 +132,8 @@ class Bench:
         self.by_id = {item.item_id: item for item in self.items}
 
     def pipeline(self, model, keys, **decoding):
-        tables = {"name": "knobs", "data": self.data, "model": {"name": self.args.model}, "decoding": decoding}
+        model_keys = {"name": self.args.model} | (CHAT if self.args.chat else {})
+        tables = {"name": "knobs", "data": self.data, "model": model_keys, "decoding": decoding}
         tables |= {"seed": SEED, "systems": [{"name": "system"} | keys], "metrics": {"names": []}}
         resolved = resolve_chosen(ExperimentFile.from_dict(tables, "knobs"), self.items, read)
         return Pipeline(model.backend, resolved.recipes, SEED)
@@ -143,6 +150,7 @@ class Bench:
         texts = dict(zip(keys, responses["response"], strict=True))
         scorer = Scorer(self.items, texts, unscored, pipeline.surprisal)
         ratios = {
+            "Asking": [(float(bool(ASKING.search(text))), 1) for text in texts.values()],
             "Entities": [entities_mentioned(texts[key], self.knowledge(key)) for key in keys],
             "Outside": [outside.surprisal(text) for text in texts.values()],
         }
@@ -249,7 +257,8 @@ def main():
     parser.add_argument("model")
     parser.add_argument("data", help="contexts as `knoblab topical-chat` writes them")
     parser.add_argument("--contexts", type=int, default=200)
-    parser.add_argument("--runs", type=int, default=2)
+    parser.add_argument("--runs", type=int, default=1)
+    parser.add_argument("--chat", action="store_true", help="real turns, and the knowledge in a system message")
     parser.add_argument("--only", nargs="+", metavar="KEY", help="the rows that set these keys, beside no knob")
     parser.add_argument("--exemplars", metavar="FILE", help="examples to retrieve from, with the data's columns")
     parser.add_argument("--outside-model", default="distilbert/distilgpt2")
