@@ -116,8 +116,8 @@ class Site:
             self.processes.append(subprocess.Popen(command, env=self.env, cwd=self.folder, stdout=log, stderr=log))
         return self.processes[-1]
 
-    def serve(self, command="serve"):
-        process = self.start(command, "--port", self.port)
+    def serve(self, command="serve", *options):
+        process = self.start(command, *options, "--port", self.port)
         until(lambda: listening(self.port) or process.poll() is not None)
         assert requests.get(f"{self.url}/healthz").text == "ok\n"
         return process
