@@ -1,11 +1,14 @@
 """Jobs as format 1 stored them keep their owners and their addresses, and still run."""
 
+import zipfile
+
 import pytest
 from django.core.management import call_command
 
 from knoblab.launcher.models import Report, Training, Upload
-from knoblab.server import links
+from knoblab.server import backup, links
 from knoblab_analysis.ratings.options import Options
+from knoblab_core.errors import UserError
 from knoblab_core.models import Job, StoredFile
 from tests.factories import launch, work, write_experiment
 from tests.markup import texts, visible_text
@@ -50,3 +53,12 @@ def test_reports_and_trainings_get_rows_and_queued_reports_are_written(tmp_path)
     assert entered(settled(client, f"/uploads/{done.id}/"))["rater"] == "who"
     send(client, ratings())
     assert Upload.objects.latest("id").name == "r.csv"
+
+
+@pytest.mark.parametrize("kind", ["analyze", "finetune"])
+def test_restoring_spares_work_that_is_still_only_a_job(tmp_path, kind):
+    Job.objects.create(kind=kind, payload={})
+    with zipfile.ZipFile(tmp_path / "copy.zip", "w") as archive:
+        archive.writestr(backup.MANIFEST, '{"format": 1, "migrations": [], "tables": {}}')
+    with pytest.raises(UserError, match="is in use"):
+        backup.restore(tmp_path / "copy.zip")

@@ -25,6 +25,7 @@ FORMAT = 1
 MANIFEST = "manifest.json"
 LEFT_OUT = ("contenttypes.", "sessions.", "auth.permission", "auth.group", "auth.user_", "core.worker")
 WORK = ("generation.Experiment", "launcher.Draft", "launcher.Upload", "launcher.Training")
+WORK_IN_JOBS = ("analyze", "finetune")  # a database that is yet to be migrated has these only as jobs
 
 
 def backup(target: Path) -> None:
@@ -80,9 +81,11 @@ def _lines(model: type[Model], fields: list[str], alias: str) -> Iterator[bytes]
 def _check_empty() -> None:
     """Starting the server makes the account 'admin'. More than that is someone's work."""
     tables = connection.introspection.table_names()
-    for label, allowed in (dict.fromkeys(WORK, 0) | {"auth.User": 1}).items():
-        model = apps.get_model(label)
-        if model._meta.db_table in tables and model._base_manager.count() > allowed:
+    limits = [(apps.get_model(label)._base_manager.all(), 0) for label in WORK]
+    limits.append((apps.get_model("core.Job")._base_manager.filter(kind__in=WORK_IN_JOBS), 0))
+    limits.append((apps.get_model("auth.User")._base_manager.all(), 1))
+    for rows, allowed in limits:
+        if rows.model._meta.db_table in tables and rows.count() > allowed:
             raise UserError("This database is in use. Restore into a new KNOBLAB_HOME, or an empty DATABASE_URL.")
 
 
