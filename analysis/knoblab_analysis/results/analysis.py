@@ -281,6 +281,7 @@ def analyse(
         notes=[
             *cleaning.describe(problems, options),
             *cleaning.doubts(ratings, scales),
+            *frames.unnamed_choices(ratings, scales),
             *spans.notes,
             *frames.unreported_splits([ratings, *(metric.frame for metric in metrics)]),
         ],

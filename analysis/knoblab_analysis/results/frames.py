@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
+import numpy.typing as npt
 import pandas as pd
 
 from knoblab_analysis.ratings.answers import BETWEEN, categories
@@ -35,6 +36,17 @@ def unreported_splits(tables: list[pd.DataFrame]) -> list[str]:
     if most <= MAX_SPLITS:
         return []
     return [f"There are {most:,} splits, and results are given by split only for up to {MAX_SPLITS}."]
+
+
+def unnamed_choices(ratings: pd.DataFrame, scales: list[Scale]) -> list[str]:
+    """A note for each `best` criterion that has ratings with no rater."""
+    unnamed = set(ratings.loc[ratings["rater_id"] == "", "criterion"].unique())
+    return [
+        f"Agreement on '{scale.name}' leaves out ratings with no rater, since nothing says which of them make one "
+        "choice of the best. Name the raters' column with --rater."
+        for scale in scales
+        if scale.type == "best" and scale.name in unnamed
+    ]
 
 
 def codes(frame: pd.DataFrame, column: str) -> Codes:
@@ -72,7 +84,7 @@ def judgements(frame: pd.DataFrame, scale: Scale) -> tuple[pd.DataFrame, Ratings
     """What agreement is measured on: each act of judging once, however many systems wrote the text."""
     ratings = arrays(frame)
     if scale.type == "best":
-        ratings = _winners(ratings, tie=len(frame["system"].cat.categories))
+        ratings = _winners(ratings, (frame["rater_id"] != "").to_numpy(), tie=len(frame["system"].cat.categories))
     _, firsts = np.unique(recode(ratings.unit, ratings.rater), return_index=True)
     once = np.zeros(len(frame), dtype=bool)
     once[firsts] = True
@@ -93,13 +105,14 @@ def measures(frame: pd.DataFrame, scale: Scale) -> Iterator[tuple[Scale, pd.Data
         yield scale, frame
 
 
-def _winners(ratings: Ratings, tie: int) -> Ratings:
+def _winners(ratings: Ratings, is_named: npt.NDArray[np.bool_], tie: int) -> Ratings:
     """One choice for each page. Its score is the first system that wrote the chosen text, or `tie`."""
     visit = recode(ratings.context, ratings.rater)
     chosen = ratings.score == 1
     winner = np.full(visit.max() + 1, tie)
     np.minimum.at(winner, visit[chosen], ratings.system[chosen])
-    return replace(ratings, score=winner[visit].astype(float), unit=ratings.context)
+    alone = np.where(is_named, 0, ratings.rater + 1)  # without a name, no row says which others were on its page
+    return replace(ratings, score=winner[visit].astype(float), unit=recode(ratings.context, alone))
 
 
 def _both_sides(frame: pd.DataFrame, scale: Scale) -> pd.DataFrame:

@@ -34,3 +34,15 @@ def test_krippendorffs_own_example():
     assert list(knoblab.analyze(frame).agreement["alpha"][:3]) == pytest.approx(
         [0.743421, 0.815388, 0.849107], abs=1e-6
     )
+
+
+def test_choices_of_the_best_have_no_alpha_unless_raters_are_named():
+    rows = [
+        (item, rater, system, int(system == "abc"[item % 3])) for item in range(6) for rater in "xy" for system in "abc"
+    ]
+    frame = pd.DataFrame(rows, columns=["item", "rater", "system", "score"])
+    assert list(knoblab.analyze(frame, scale="best").agreement["alpha"]) == [1]
+    unnamed = knoblab.analyze(frame.drop(columns="rater"), scale="best")
+    assert unnamed.agreement["alpha"].isna().all()
+    assert any("--rater" in note and "best" in note for note in unnamed.notes)
+    assert list(unnamed.systems["mean"]) == pytest.approx([1 / 3] * 3)
