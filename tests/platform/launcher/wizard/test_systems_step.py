@@ -117,3 +117,10 @@ def test_removing_a_row_is_like_deleting_from_a_list(names, row):
         rows.append(data, "systems", {"name": name})
     rows.remove(data, "systems", row)
     assert [each["name"] for each in rows.take_all(data, "systems")] == names[:row] + names[row + 1 :]
+
+
+def test_the_points_of_a_renamed_sweep_are_still_rated(tmp_path):
+    systems = [{"name": "base"}, {"name": "bias", "sweep": {"bias": {"knowledge": [2, 2.5]}}}]
+    write_generated(tmp_path, MODEL, systems=systems, rating={"systems": ["base", "bias-2.5"]})
+    wizard = from_files(signed_in("ada"), tmp_path, "made*").open("systems").save({"systems-1-name": "facts"})
+    assert wizard.spec["rating"]["systems"] == ["base", "facts-2.5"]

@@ -32,7 +32,7 @@ from knoblab_generation.knobs.base import require_known
 from knoblab_generation.model_spec import ModelKeys
 from knoblab_generation.pipeline import MAX_SYSTEMS
 from knoblab_generation.settings import EXEMPLARS
-from knoblab_generation.spec import REFERENCE, DataSpec
+from knoblab_generation.spec import REFERENCE, DataSpec, SystemSpec
 
 PREFIX = "systems"
 STARTERS: dict[str, Table] = {
@@ -51,6 +51,11 @@ KEYS: dict[str, KeyPath] = {
     **{key: ("decoding", key) for key in ["runs", *DECODING_KEYS]},
 }
 SystemForms = forms.formset_factory(SystemForm, extra=0, max_num=MAX_SYSTEMS, validate_max=True)
+
+
+def _new_names(old: str, system: SystemSpec) -> dict[str, str]:
+    """By the old name of the system, or of each point of its sweep."""
+    return {old + point.name.removeprefix(system.name): point.name for point, _ in system.expand()}
 
 
 class SharedForm(forms.Form):
@@ -134,9 +139,10 @@ class SystemsStep(Step):
         return not self._has_errors()
 
     def save(self) -> None:
-        names = {
-            form.as_written["name"]: form.cleaned_data["name"] for form in self.systems if "name" in form.as_written
-        }
+        names: dict[str, str] = {}
+        for form, table in zip(self.systems, self.spec["systems"], strict=True):
+            if "name" in form.as_written:
+                names |= _new_names(form.as_written["name"].strip(), SystemSpec.model_validate(table))
         rename_in_rating(self.spec.get("rating", {}), names)
         self._reuse_file_names()
         self.draft.write(self.spec)
