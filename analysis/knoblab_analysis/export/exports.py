@@ -62,9 +62,20 @@ def study_of(experiment: Experiment) -> Study | None:
 
 
 def note_look(study: Study | None) -> None:
-    if study and study.filled and not study.is_closed:
+    if study and _would_be_look(study):
         with writing():
             Look.objects.bulk_create([Look(study=study, filled=study.filled)], ignore_conflicts=True)
+
+
+def _would_be_look(study: Study) -> bool:
+    return study.filled > 0 and not study.is_closed
+
+
+def _looks(study: Study) -> int:
+    """With the one that reading this export is, since a results page is written before anyone asks to see it."""
+    if _would_be_look(study):
+        return study.looks.exclude(filled=study.filled).count() + 1
+    return study.looks.count()
 
 
 def stamp(experiment: Experiment) -> str:
@@ -176,7 +187,7 @@ def _about(experiment: Experiment, work: Work | None) -> About:
         criteria=stored.scales(study),
         systems=systems,
         interim=not study.is_closed and not (plan and plan.has_ended),
-        looks=study.looks.count(),
+        looks=_looks(study),
         amendments=stored.amendments(study),
         stop_early=plan,
         chosen_by=chosen_by,

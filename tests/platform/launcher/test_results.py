@@ -2,6 +2,7 @@ from itertools import pairwise
 
 import pytest
 
+from knoblab_analysis.export import exports
 from knoblab_analysis.models import Look
 from tests.factories import launch, visitors, write_experiment
 from tests.markup import table_rows, texts, visible_text
@@ -29,3 +30,9 @@ def test_interim_ratings_are_hidden_until_asked_for_and_looks_are_counted(tmp_pa
     page = client.get(finished(client, f"/experiments/{experiment.id}/results/")).text
     assert "Interim" not in page and "looked at 1 time while" in visible_text(page)
     assert shows_mean(page, "gamma-sys", "3.00")
+
+
+def test_an_interim_report_counts_the_look_that_shows_it(tmp_path):
+    experiment = launch(write_experiment(tmp_path))
+    visitors(experiment, 1)[0].rate()
+    assert exports.export(experiment, tmp_path / "out", for_page=True).about.looks == 1
