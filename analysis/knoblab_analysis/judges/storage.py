@@ -28,19 +28,11 @@ def records(experiment: Experiment) -> list[JudgeRecord]:
     return [_record(judging) for judging in listed(experiment)]
 
 
-def judgements(experiment: Experiment) -> pd.DataFrame:
-    """A row for each readable answer and each response that its text stands for, with `JUDGEMENTS` and `answer`.
-
-    `score` is text, as in `ratings.csv`. Only a best-of question has a `wave`. `records` counts what is missing.
-    """
-    found = outcomes(experiment)
-    return found.loc[found["fault"] == "", [*JUDGEMENTS, "answer"]].reset_index(drop=True)
-
-
 def outcomes(experiment: Experiment, contexts: Sequence[int] | None = None) -> pd.DataFrame:
-    """`judgements` with each response's `wording` and `ANSWERED_BY`, and with rows for the answers that are lacking.
+    """A row for each answer and each response that its text stands for. `contexts` are ids.
 
-    Those have no score, and a `fault`, which is `PENDING` until the judge is asked. `contexts` are ids.
+    `score` is text, as in `ratings.csv`. Only a best-of question has a `wave`. An answer that is lacking has no score,
+    and a `fault`, which is `PENDING` until the judge is asked.
     """
     judgings = listed(experiment)
     found = list(slates(experiment, contexts)) if judgings else []

@@ -1,6 +1,7 @@
 import json
 import re
 
+from knoblab_analysis.judges.storage import outcomes
 from tests.chat_server import completion
 from tests.factories import write_experiment
 
@@ -13,6 +14,10 @@ BEST = {"name": "best", "question": "Which is best?", "type": "best"}
 def write_judged(folder, judges=(JUDGE,), criteria=(QUALITY,), rating=(), contexts=2, **tables):
     rating = {"rubric": {"criteria": list(criteria)}, "raters_per_response": 1, **dict(rating)}
     return write_experiment(folder, contexts, rating=rating, judges=list(judges), **tables)
+
+
+def judgements(experiment):
+    return outcomes(experiment).query("fault == ''").reset_index(drop=True)
 
 
 def by_kind(request):

@@ -2,11 +2,11 @@ import pytest
 
 from knoblab.experiments.managing import renaming
 from knoblab_analysis.judges import launching
-from knoblab_analysis.judges.storage import judgements, records
+from knoblab_analysis.judges.storage import records
 from knoblab_core.errors import UserError
 from knoblab_generation.models import Experiment
 from tests.factories import launch, work
-from tests.platform.experiments.judges.studies import BEST, JUDGE, LEVELS, QUALITY, write_judged
+from tests.platform.experiments.judges.studies import BEST, JUDGE, LEVELS, QUALITY, judgements, write_judged
 
 pytestmark = pytest.mark.django_db
 

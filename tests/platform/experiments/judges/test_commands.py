@@ -10,14 +10,13 @@ from knoblab.experiments.managing import deleting, renaming
 from knoblab.experiments.managing.status import status
 from knoblab_analysis.export import exports
 from knoblab_analysis.judges.jobs import Keeper
-from knoblab_analysis.judges.storage import judgements
 from knoblab_analysis.models import JudgeAnswer, Judging
 from knoblab_core.errors import UserError
 from knoblab_core.jobs.runner import Runner
 from tests.chat_server import completion, error
 from tests.factories import SYSTEMS, launch, rows, work
 from tests.markup import texts
-from tests.platform.experiments.judges.studies import BEST, JUDGE, QUALITY, by_kind, write_judged
+from tests.platform.experiments.judges.studies import BEST, JUDGE, QUALITY, by_kind, judgements, write_judged
 
 pytestmark = pytest.mark.django_db
 

@@ -1,14 +1,14 @@
 import pytest
 import tomli_w
 
-from knoblab_analysis.judges.storage import judgements, records
+from knoblab_analysis.judges.storage import records
 from knoblab_analysis.models import Look
 from knoblab_annotation.models import Rating, Study
 from knoblab_core.jobs import queue
 from tests.analysis.looks import studies as looks
 from tests.chat_server import completion, error
 from tests.factories import SYSTEMS, launch, visitors, work, write_generated
-from tests.platform.experiments.judges.studies import BEST, JUDGE, QUALITY, by_kind, write_judged
+from tests.platform.experiments.judges.studies import BEST, JUDGE, QUALITY, by_kind, judgements, write_judged
 
 pytestmark = pytest.mark.django_db
 
