@@ -25,7 +25,18 @@ def read_phrases(data: bytes, source: str, column: str | None, quotes: bool) -> 
 
 
 def distinct_phrases(phrases: Iterable[str]) -> set[str]:
-    return {phrase.strip()[:MAX_PHRASE] for phrase in phrases} - {""}
+    return {phrase.strip() for phrase in phrases} - {""}
+
+
+def too_long(phrases: Iterable[str]) -> str | None:
+    """What to say of the longest, if it is past the limit."""
+    longest = max(phrases, key=len, default="")
+    if len(longest) <= MAX_PHRASE:
+        return None
+    return (
+        f"The phrase that begins {longest[:40]!r} has {len(longest):,} characters, and the limit is {MAX_PHRASE:,}. "
+        "Shorten it, or split it into several."
+    )
 
 
 def choose_phrases(

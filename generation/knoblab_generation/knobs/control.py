@@ -11,7 +11,7 @@ from pydantic import Field, model_validator
 from knoblab_core.errors import suggest
 from knoblab_core.schema import Name, Schema
 from knoblab_generation.data.contexts import Read
-from knoblab_generation.data.phrases import choose_phrases, read_phrases
+from knoblab_generation.data.phrases import choose_phrases, read_phrases, too_long
 from knoblab_generation.knobs.base import Knob, ModelFacts, Objection
 from knoblab_generation.knobs.effects import Effects, LocalModel
 from knoblab_generation.knobs.phrase_sets import PRESETS, read_preset
@@ -97,6 +97,9 @@ class Control(Knob):
         return keys
 
     def objections(self, model: ModelFacts) -> Iterator[Objection]:
+        # Not refused on reading: an unchanged system goes on with its stored phrases, which were cut to the limit.
+        if self.control and (fault := too_long(self.control.phrases)):
+            yield Objection(("control", "phrases"), f"Its control code cannot be made. {fault}")
         if self.control and not model.has_encoder and len(self.control.phrases) > MAX_PHRASES_IN_PROMPT:
             yield Objection(
                 ("control", "count"),

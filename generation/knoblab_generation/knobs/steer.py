@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field, model_validator
 from knoblab_core.errors import UserError, suggest
 from knoblab_core.schema import Schema
 from knoblab_generation.data.contexts import Read
-from knoblab_generation.data.phrases import distinct_phrases, read_phrases
+from knoblab_generation.data.phrases import distinct_phrases, read_phrases, too_long
 from knoblab_generation.knobs.base import Knob, ModelFacts, Objection
 from knoblab_generation.knobs.effects import Effects, LocalModel
 from knoblab_generation.knobs.phrase_sets import PLAIN, SIDE_PRESETS, read_preset
@@ -128,4 +128,6 @@ def _phrases_of(side: str, read: Read, quotes: bool) -> list[str]:
         raise UserError(f"{side}: has no phrases to steer by. Write one on each line.")
     if len(phrases) > MAX_PHRASES:
         raise UserError(f"{side}: has {len(phrases):,} phrases, and steer takes {MAX_PHRASES:,} at most. Keep fewer.")
+    if fault := too_long(sorted(phrases)):
+        raise UserError(f"{side}: {fault}")
     return sorted(phrases)
