@@ -11,6 +11,7 @@ Precision = Literal["auto", "fp32", "bf16"]
 Factor = Annotated[float, Field(ge=0, le=1e6)]
 FileName = Annotated[str, StringConstraints(min_length=1, max_length=1000, pattern=r"^\P{Cc}*$")]
 Segments = dict[str, str | list[str]]  # a context: each segment is a text or a list of turns or passages
+MAX_RESPONSE_TOKENS = 128  # that fine-tuning learns from
 
 PROMPT = "prompt"  # the segment that a template's own words form
 CONTROL = "control"  # the segment that a control code forms

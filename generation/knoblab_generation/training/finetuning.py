@@ -10,9 +10,9 @@ from pydantic import Field
 from knoblab_core.errors import UserError
 from knoblab_core.schema import Name, Schema
 from knoblab_generation.backends.checkpoint import TrainingRecord, pin
-from knoblab_generation.data.contexts import Read, read_contexts
+from knoblab_generation.data.contexts import Item, Read, read_contexts
 from knoblab_generation.data.subsets import shuffled
-from knoblab_generation.settings import Segments, Training
+from knoblab_generation.settings import MAX_RESPONSE_TOKENS, Segments, Training
 from knoblab_generation.spec import DataSpec, FileName
 
 Example = tuple[Segments, str]  # a context and its human response
@@ -52,16 +52,31 @@ def examples(plan: Finetuning, read: Read) -> tuple[list[Example], list[Example]
     return train[: plan.max_examples], valid
 
 
-def _read_examples(path: str, plan: Finetuning, read: Read) -> list[Example]:
-    """The contexts that have a human response, shuffled."""
+def notes(plan: Finetuning, read: Read, record: TrainingRecord) -> list[str]:
+    """On what the training left out."""
+    found = []
+    for path in dict.fromkeys(filter(None, [plan.train, plan.valid])):
+        if skipped := sum(not item.reference for item in _read_contexts(path, plan, read)):
+            found.append(f"Contexts in {path} that were skipped, having no human response: {skipped:,}.")
+    if cut := record.results["cut"]:
+        found.append(f"Responses that were cut at {MAX_RESPONSE_TOKENS} tokens: {cut:,.0f}.")
+    return found
+
+
+def _read_contexts(path: str, plan: Finetuning, read: Read) -> list[Item]:
     columns = plan.columns
     segments = {"history": columns.history, "knowledge": columns.knowledge}
     data = DataSpec(path=[path], id=columns.id, segments=segments, response=columns.response, quotes=plan.quotes)
-    items = read_contexts(data, read)
+    return read_contexts(data, read)
+
+
+def _read_examples(path: str, plan: Finetuning, read: Read) -> list[Example]:
+    """The contexts that have a human response, shuffled."""
+    items = _read_contexts(path, plan, read)
     answered = {item.item_id: (item.segments, item.reference) for item in items if item.reference}
     if len(answered) < 2:
         raise UserError(
-            f"{path}: fine-tuning needs at least two contexts with a human response in '{columns.response}'."
+            f"{path}: fine-tuning needs at least two contexts with a human response in '{plan.columns.response}'."
         )
     return [answered[item_id] for item_id in shuffled(answered, plan.training.seed, "training")]
 

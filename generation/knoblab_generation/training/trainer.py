@@ -32,13 +32,12 @@ from knoblab_generation.backends.hardware import has_fast_bf16, is_out_of_memory
 from knoblab_generation.backends.pretrained import load_config, load_pretrained
 from knoblab_generation.prompts.slots import Slots
 from knoblab_generation.prompts.tokens import tokenize
-from knoblab_generation.settings import Segments, Training
+from knoblab_generation.settings import MAX_RESPONSE_TOKENS, Segments, Training
 from knoblab_generation.training.families import refuse_untrainable
 
 Example = tuple[Segments, str]  # a context and its human response
 Progress = Callable[[int, int], None]  # (steps done, steps planned)
 
-MAX_RESPONSE_TOKENS = 128
 CHECKPOINT_SECONDS = 300
 IGNORED = -100  # transformers' label for padding
 
@@ -98,6 +97,7 @@ def _train(
 
     state = trainer.state
     results = {"steps": state.global_step, "epochs": state.epoch or 0, "perplexity": state.best_metric or math.nan}
+    results["cut"] = sum(len(ids) > MAX_RESPONSE_TOKENS for ids in _response_ids([*train, *valid], tokenizer))
     record = TrainingRecord(layout=layout, base=base, settings=settings.model_dump(), results=results)
     finished = work / "finished"
     model.save_pretrained(finished)
@@ -121,9 +121,13 @@ def _add_markers(model: Any, tokenizer: Any) -> Slots:
     return layout
 
 
+def _response_ids(examples: Sequence[Example], tokenizer: Any) -> list[list[int]]:
+    return list(tokenize(tokenizer, [response for _, response in examples], framed=True)["input_ids"])
+
+
 def _features(examples: Sequence[Example], layout: Slots, tokenizer: Any) -> list[dict[str, list[int]]]:
     features = []
-    responses = tokenize(tokenizer, [response for _, response in examples], framed=True)["input_ids"]
+    responses = _response_ids(examples, tokenizer)
     for (context, _), response in zip(examples, responses, strict=True):
         ids, mask = layout.encode(tokenizer, context).padded(tokenizer.pad_token_id)
         features.append({"input_ids": ids, "attention_mask": mask, "labels": response[:MAX_RESPONSE_TOKENS]})

@@ -26,6 +26,10 @@ def add_arguments(parser: ArgumentParser) -> None:
     files.add_argument("--no-quotes", dest="quotes", action="store_false", help="read quotation marks as text")
 
 
+def _read(path: str) -> bytes:
+    return read_file(Path(path))
+
+
 def run(args: Namespace) -> None:
     given = vars(args) | {"model": locate(args.model, beside=Path.cwd())}
     given["training"] = {name: given[name] for name in Training.model_fields}
@@ -37,6 +41,8 @@ def run(args: Namespace) -> None:
             bar.total = total
             bar.update(done - bar.n)
 
-        record = finetuning.run(plan, lambda path: read_file(Path(path)), args.out.resolve(), args.device, show)
+        record = finetuning.run(plan, _read, args.out.resolve(), args.device, show)
+    for note in finetuning.notes(plan, _read, record):
+        print(note)
     print(f"Validation perplexity {record.results['perplexity']:.2f} after {record.results['steps']:.0f} steps.")
     print(f'Use it in an experiment file with:\n[model]\nname = "{args.out.resolve()}"')

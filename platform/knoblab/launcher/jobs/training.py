@@ -74,7 +74,7 @@ def finetune(job: FinetuneJob, context: JobContext) -> Output:
     plan = job.plan.model_copy(update={"model": locate(job.plan.model)})
     resident.unload()
     record = finetuning.run(plan, job.read, models_folder() / job.name, str(resident.device()), context.report)
-    return Output(result=record.results)
+    return Output(result={**record.results, "notes": finetuning.notes(plan, job.read, record)})
 
 
 FINETUNE = Kind("finetune", FinetuneJob, finetune, Lane.MODELS, "Training")
