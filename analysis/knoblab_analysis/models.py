@@ -19,6 +19,7 @@ class Scoring(models.Model):
     position = models.IntegerField()
     settings = models.TextField()  # in words, for the report
     cache_key = models.TextField(default="")  # when it changes, the scores are computed anew
+    weights = models.TextField(default="", db_default="")  # the hash of its model's folder, once that is known
     versions = models.JSONField(default=dict)
     file = models.TextField(default="", db_default="")  # of metrics.files, if the scores were computed elsewhere
     signature = models.TextField(default="")  # sacreBLEU's, for a corpus score

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from functools import partial
 
-from knoblab_analysis import outside_scoring
+from knoblab_analysis import metric_weights, outside_scoring
 from knoblab_analysis.metrics import METRICS, MetricScale
 from knoblab_analysis.metrics.base import Metric, Model, Ratio
 from knoblab_analysis.metrics.choosing import MetricsSpec, check_installed
@@ -62,6 +62,7 @@ def configure(
     outside: Sequence[OutsideMetric],
     contexts: Sequence[Item],
     aside: Experiment,
+    weights: metric_weights.Weights,
 ) -> None:
     """Scores can always be computed again, so a metric may be dropped or changed. Its old scores go to `aside`."""
     options = options_of(experiment)
@@ -71,11 +72,13 @@ def configure(
     }
     wanted |= {metric.name: outside_scoring.fields_of(metric, options) for metric in outside}
     for scoring in experiment.scorings.all():
-        if scoring.metric not in wanted or wanted[scoring.metric]["cache_key"] != scoring.cache_key:
+        has_same_key = scoring.metric in wanted and wanted[scoring.metric]["cache_key"] == scoring.cache_key
+        if not has_same_key or metric_weights.were_replaced(scoring, weights):
             scoring.experiment = aside
             scoring.save(update_fields=["experiment"])
     for position, name in enumerate(wanted):
         experiment.scorings.update_or_create(metric=name, defaults={"position": position, **wanted[name]})
+    metric_weights.record(experiment, weights)
 
 
 def scoring_jobs(experiment: Experiment, growing: Collection[int] = ()) -> list[Job]:
@@ -114,7 +117,10 @@ def score(job: ScoreJob, job_context: JobContext) -> Output:
     options = options_of(experiment)
     if scorings[0].file:
         return outside_scoring.copy(scorings, job.items, options)
-    check_installed([scoring.metric for scoring in scorings], options)
+    metrics = [scoring.metric for scoring in scorings]
+    check_installed(metrics, options)
+    weights = metric_weights.present(metrics, options)
+    metric_weights.refuse_replaced(scorings, weights)
     contexts = Context.objects.in_bulk(job.items)
     names = dict(experiment.systems.values_list("id", "name"))
     hosted = {system.id for system in experiment.systems.hosted()}
@@ -139,6 +145,7 @@ def score(job: ScoreJob, job_context: JobContext) -> Output:
 
     def store() -> None:
         insert(Score, ["scoring", "response", "top", "bottom", "counts"], rows)
+        metric_weights.record(experiment, weights)
         for scoring in scorings:
             _sign(scoring, scorer)
             _record_versions(scoring)

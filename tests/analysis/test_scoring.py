@@ -3,9 +3,12 @@ from importlib import import_module
 
 import pytest
 from django.apps import apps
+from safetensors.torch import load_file, save_file
 
 from knoblab_analysis.metrics import METRICS
+from knoblab_analysis.metrics.faithfulness import FAITHFUL
 from knoblab_analysis.models import Score, Scoring
+from tests.analysis.metrics.tiny_encoders import save_encoder
 from tests.factories import launch, work, write_experiment
 
 pytestmark = pytest.mark.django_db
@@ -46,3 +49,26 @@ def test_a_launch_says_that_bleu_is_left_out_where_its_tokenizer_does_not_fit(tm
         launch(tmp_path / "zh.toml", tell=notes.append)
     [note] = [note for note in notes if "left out" in note]
     assert note.startswith("bleu_r is left out") and "metrics.language" in note
+
+
+def test_scores_follow_the_weights_in_a_models_folder(tmp_path):
+    def scores(**tables):
+        metrics = {"names": ["length", FAITHFUL.name], "entailment_model": "nli"}
+        launch(write_experiment(tmp_path, 1, metrics=metrics, **tables))
+        work()
+        return dict(Score.objects.filter(scoring__metric=FAITHFUL.name).values_list("pk", "top"))
+
+    save_encoder(tmp_path / "nli", "bert")
+    first = scores()
+    lengths = set(Score.objects.filter(scoring__metric="length"))
+    assert len(first) == 3 and scores() == first
+
+    Scoring.objects.filter(metric=FAITHFUL.name).update(weights="")  # as an earlier release stored it
+    assert scores(rating=None) == first
+
+    weights = load_file(tmp_path / "nli/model.safetensors")
+    weights["classifier.bias"][0] += 3
+    save_file(weights, tmp_path / "nli/model.safetensors", {"format": "pt"})
+    second = scores(rating=None)
+    assert len(second) == 3 and not set(second.values()) & set(first.values())
+    assert set(Score.objects.filter(scoring__metric="length")) == lengths

@@ -80,6 +80,12 @@ def folder_hashes(folder: str) -> tuple[str, ...]:
     return _hash_folder(Path(folder))
 
 
+def last_written(name: str) -> tuple[int, ...]:
+    """A cheap sign of whether a folder's model has to be loaded again. It is empty for a hub name."""
+    files = sorted(Path(name).glob("*")) if is_folder(name) else []
+    return tuple(path.stat().st_ctime_ns for path in files if path.is_file())
+
+
 def gated_message(name: str) -> str:
     return (
         f"'{name}' is gated. Accept its terms on the Hugging Face hub, "

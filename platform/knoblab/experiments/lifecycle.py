@@ -15,7 +15,7 @@ from knoblab.experiments.managing import cutoffs
 from knoblab.experiments.managing.renaming import once_called
 from knoblab.experiments.managing.states import refuse_archived
 from knoblab.experiments.rereading import Rereader
-from knoblab_analysis import scoring
+from knoblab_analysis import metric_weights, scoring
 from knoblab_analysis.judges import launching
 from knoblab_analysis.judges.jobs import judging_jobs
 from knoblab_annotation.study import amendments
@@ -73,7 +73,9 @@ def launch(
         for note in functions.notes(called, inputs.folder) if inputs.folder else []:
             tell(note)
         entries = _entries(spec, resolved, inputs, reader, called)
-        version = storing.Version(text, spec, inputs, resolved, entries, judges.entries(spec, resolved, inputs))
+        judged_by = judges.entries(spec, resolved, inputs)
+        weights = metric_weights.present(resolved.metrics, spec.metrics.located(inputs.folders))
+        version = storing.Version(text, spec, inputs, resolved, entries, judged_by, weights)
         is_current = experiment and not digests and _is_current(experiment, version)
         if not is_current:
             if experiment:
@@ -214,6 +216,8 @@ def _resume(experiment: Experiment, retry: bool) -> None:
 
 def _is_current(experiment: Experiment, version: storing.Version) -> bool:
     if experiment.spec != version.spec.as_written or not launching.is_current(experiment, version.judges):
+        return False
+    if not metric_weights.are_recorded(experiment, version.weights):
         return False
     last = experiment.launches.order_by("id").last()
     stored = {system.name: system for system in experiment.systems.all()}

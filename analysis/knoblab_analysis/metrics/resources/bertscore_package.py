@@ -15,7 +15,7 @@ from knoblab_analysis.metrics.base import Answer, Ratio
 from knoblab_analysis.metrics.resources.encoders import Encoder
 from knoblab_core.files.tables import composed
 from knoblab_generation.backends import resident
-from knoblab_generation.backends.checkpoint import pin
+from knoblab_generation.backends.checkpoint import last_written, pin
 from knoblab_generation.backends.pretrained import load_config, load_model, load_tokenizer
 from knoblab_generation.backends.shared.linear import pack_linears
 from knoblab_generation.prompts.tokens import added_tokens
@@ -34,7 +34,7 @@ class Vectors:
 @torch.inference_mode()
 def f1(name: str, package_name: str, baseline_file: Path | None, answers: list[Answer]) -> list[Ratio]:
     layer = model2layers.get(package_name)
-    encoder = resident.keep_loaded(("bertscore", name), name, lambda: _load(name, layer))
+    encoder = resident.keep_loaded(("bertscore", name, last_written(name)), name, lambda: _load(name, layer))
     texts = {_tidy(text) for answer in answers if answer.references for text in (answer.text, *answer.references)}
     vectors = _vectors(encoder, sorted(texts), layer)
     baseline = 0.0

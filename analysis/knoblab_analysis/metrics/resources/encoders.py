@@ -13,7 +13,7 @@ from transformers import AutoModelForSequenceClassification
 
 from knoblab_analysis.metrics.resources.bart_classifier import BartClassifier
 from knoblab_generation.backends import resident
-from knoblab_generation.backends.checkpoint import pin_unchanged
+from knoblab_generation.backends.checkpoint import last_written, pin_unchanged
 from knoblab_generation.backends.pretrained import load_model, load_tokenizer
 from knoblab_generation.backends.shared.batches import chunks
 from knoblab_generation.backends.shared.linear import pack_linears
@@ -88,7 +88,7 @@ def classifier(name: str, revision: str | None = None) -> Encoder:
             return Encoder(BartClassifier(model), load_tokenizer(source))
         return Encoder(pack_linears(model), load_tokenizer(source))
 
-    return resident.keep_loaded(("classifier", name, revision), name, load)
+    return resident.keep_loaded(("classifier", name, revision, last_written(name)), name, load)
 
 
 def _padded(rows: list[list[int]], padding: int) -> Tensor:
