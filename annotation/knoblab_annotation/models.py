@@ -37,6 +37,7 @@ class Study(models.Model):
     filled = models.IntegerField(default=0)
     changes = models.BigIntegerField(default=0)  # goes up with anything that a report shows
     offered_reward = models.FloatField(null=True)  # the estimate that participants came for
+    response_words = models.FloatField(null=True)  # for the estimate; none keeps an earlier release's estimate
     # With planned looks:
     complete_looks = models.IntegerField(default=0)  # those whose pages are rated
     sealed_looks = models.IntegerField(default=0)  # the most that ever were; their answers are final
@@ -222,6 +223,7 @@ class Claim(models.Model):
     shown = models.DateTimeField(null=True)
     submitted = models.DateTimeField(null=True)
     seconds = models.FloatField(null=True)
+    most_texts = models.IntegerField(null=True)  # of a hidden check, where other pages have lost systems
     tries = models.IntegerField(default=0)
     passed = models.BooleanField(null=True)
     never_counts = models.BooleanField(default=False)  # answered after closing, or beyond the rater's cap

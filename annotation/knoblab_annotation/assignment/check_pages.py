@@ -2,7 +2,7 @@
 
 from django.db.models import Exists, OuterRef, QuerySet
 
-from knoblab_annotation.assignment import checks, totals
+from knoblab_annotation.assignment import checks, retirement, totals
 from knoblab_annotation.models import Claim, Page, Rater, Study
 
 INSTRUCTION_KEY = "attention"
@@ -27,7 +27,7 @@ def next_hidden(rater: Rater) -> Claim | None:
         return None
     own_turn = (rater.number + rater.checked) % left  # raters meet hidden checks in different orders
     page = gold[own_turn] if own_turn < len(gold) else _attention_page(rater)
-    return rater.claims.create(page=page)
+    return rater.claims.create(page=page, most_texts=retirement.most_texts(rater.study))
 
 
 def _unanswered(rater: Rater, uses: tuple[str, ...]) -> Claim | None:

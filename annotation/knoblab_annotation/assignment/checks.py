@@ -4,7 +4,7 @@ import hashlib
 
 from django.utils.translation import gettext
 
-from knoblab_annotation.models import Page, Rater
+from knoblab_annotation.models import Claim, Page, Rater
 from knoblab_annotation.study.design import Design
 from knoblab_annotation.study.rubric import Rubric, Sample
 
@@ -32,6 +32,15 @@ def attention_sample(rubric: Rubric) -> Sample:
     return Sample(text=" ".join(sentences), answers=answers)
 
 
+def stored_texts(design: Design, claim: Claim) -> list[tuple[int, str]]:
+    """The (id, wording) pairs on this rater's page. Where some have to go, those with right answers stay."""
+    texts = [(text_id, wording) for text_id, wording in claim.page.texts or []]
+    if claim.most_texts is None:
+        return texts
+    scored = {text_id for text_id, sample in _known(design, claim.page).items() if sample.answers}
+    return sorted(texts, key=lambda text: text[0] not in scored)[: claim.most_texts]
+
+
 def shown_texts(design: Design, page: Page) -> list[tuple[int, str]]:
     """The page's (id, wording) pairs. An attention check is the first, and is worded when it is shown."""
     texts = [(text_id, wording) for text_id, wording in page.texts or []]
@@ -48,9 +57,12 @@ def samples(design: Design, page: Page) -> dict[str, Sample]:
     return {sample.text: sample for sample in design.all_examples[page.example].responses}
 
 
-def all_right(design: Design, page: Page, answers: Answers) -> bool:
+def all_right(design: Design, claim: Claim, answers: Answers) -> bool:
     criteria = {criterion.name: criterion for criterion in design.rubric.criteria}
-    for text_id, sample in _known(design, page).items():
+    shown = dict(stored_texts(design, claim))
+    for text_id, sample in _known(design, claim.page).items():
+        if text_id not in shown:
+            continue
         for name, expected in sample.answers.items():
             answer = answers.get((text_id, name))
             if answer is None or not criteria[name].is_right(answer, expected, sample.text):

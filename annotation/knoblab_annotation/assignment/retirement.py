@@ -14,6 +14,12 @@ def leaving(study: Study) -> list[str]:
     return list(study.retired)
 
 
+def most_texts(study: Study) -> int | None:
+    """How many responses a new page has, if systems have left. A hidden check with more could be spotted."""
+    gone = len(leaving(study))
+    return (len(study.design.systems) - gone) * study.design.runs if gone else None
+
+
 def trim(study: Study, page_id: int) -> None:
     """A wording stays if an undecided system or the baseline wrote it too, but then it counts only for those."""
     names = leaving(study)

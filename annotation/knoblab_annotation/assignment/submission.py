@@ -64,7 +64,7 @@ def submit(claim: Claim, answers: Answers, remark: Remark, is_second_try: bool) 
     if changed or repeats_mistake:
         claim.tries += 1
     if use != Page.Use.RATE:
-        claim.passed = checks.all_right(study.design, claim.page, answers)
+        claim.passed = checks.all_right(study.design, claim, answers)
 
     may_retry = use == Page.Use.QUALIFICATION and not claim.passed and claim.tries < checks.QUALIFICATION_TRIES
     filled = 0

@@ -86,7 +86,7 @@ def _save(request: HttpRequest, token: str, key: str, is_second_try: bool) -> Ht
 def _blank_form(claim: Claim) -> Form:
     """Its order follows from the stored wordings, so that it is the same in any language."""
     design = claim.rater.study.design
-    order = shuffle(claim.page.texts or [], salt=f"{claim.rater.token}{claim.number}")
+    order = shuffle(checks.stored_texts(design, claim), salt=f"{claim.rater.token}{claim.number}")
     wordings = dict(checks.shown_texts(design, claim.page))
     return Form(design.rubric, [(text_id, wordings[text_id]) for text_id, _ in order])
 

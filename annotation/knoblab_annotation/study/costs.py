@@ -7,10 +7,9 @@ from knoblab_annotation.assignment import checks
 from knoblab_annotation.crowd.prolific import FEE
 from knoblab_annotation.models import Rater, Study
 from knoblab_annotation.study.design import Design
-from knoblab_generation.settings import Segments
+from knoblab_annotation.study.lengths import LEAST_RESPONSE_WORDS, Sample
 
 WORDS_A_SECOND = 200 / 60
-RESPONSE_WORDS = 25
 INSTRUCTION_SECONDS = 150
 DROPPING_OUT = 0.05  # of the rewards, for bonuses: one participant in ten leaves half-way, and is replaced
 SAMPLED_CONTEXTS = 200  # enough for their mean length
@@ -42,12 +41,12 @@ class Estimate:
     first_look: FirstLook | None
 
 
-def estimate(design: Design, contexts: int, sample: list[Segments]) -> Estimate:
+def estimate(design: Design, contexts: int, sample: Sample) -> Estimate:
     """Of the design's own wave."""
     return estimate_quotas(design, design.quotas(contexts), contexts, sample)
 
 
-def estimate_quotas(design: Design, quotas: list[int], contexts: int, sample: list[Segments]) -> Estimate:
+def estimate_quotas(design: Design, quotas: list[int], contexts: int, sample: Sample) -> Estimate:
     page_seconds = _page_seconds(design, sample)
     share = design.capped(len(quotas))
     people = _people(quotas, share)
@@ -105,8 +104,9 @@ def stored_contexts(study: Study) -> int:
     return study.experiment.contexts.count()
 
 
-def stored_sample(study: Study) -> list[Segments]:
-    return list(study.experiment.contexts.order_by("id").values_list("segments", flat=True)[:SAMPLED_CONTEXTS])
+def stored_sample(study: Study) -> Sample:
+    contexts = study.experiment.contexts.order_by("id").values_list("segments", flat=True)
+    return Sample(list(contexts[:SAMPLED_CONTEXTS]), study.response_words)
 
 
 def _people(quotas: list[int], share: int) -> int:
@@ -124,9 +124,8 @@ def _first_look(design: Design, quotas: list[int], total: float) -> FirstLook | 
     return FirstLook(sum(first), people, total * part)
 
 
-def _page_seconds(design: Design, sample: list[Segments]) -> float:
-    words = sum(len(str(segments[name]).split()) for segments in sample for name in design.show)
-    context_seconds = words / len(sample) / WORDS_A_SECOND
+def _page_seconds(design: Design, sample: Sample) -> float:
+    context_seconds = sample.context_words(design.show) / WORDS_A_SECOND
     answering = sum(criterion.seconds for criterion in design.rubric.criteria)
-    response_seconds = RESPONSE_WORDS / WORDS_A_SECOND + answering
+    response_seconds = (sample.response_words or LEAST_RESPONSE_WORDS) / WORDS_A_SECOND + answering
     return context_seconds + design.on_page * response_seconds

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from knoblab_annotation.models import Page, Study, Wave
 from knoblab_annotation.study import costs, waves
 from knoblab_annotation.study.design import Design
+from knoblab_annotation.study.lengths import Sample
 from knoblab_core.sql import scan
-from knoblab_generation.settings import Segments
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ class Price:
         return f": {abs(added.money):,.2f} {added.currency} {direction}"
 
 
-def of_new_study(design: Design, contexts: int, sample: list[Segments]) -> Price:
+def of_new_study(design: Design, contexts: int, sample: Sample) -> Price:
     return _price(design, contexts, sample, 1, [])
 
 
@@ -96,7 +96,7 @@ def of_study(study: Study) -> Price:
     return _price(design, costs.stored_contexts(study), costs.stored_sample(study), number, others)
 
 
-def of_change(study: Study, design: Design, choice: waves.Choice, contexts: int, sample: list[Segments]) -> Price:
+def of_change(study: Study, design: Design, choice: waves.Choice, contexts: int, sample: Sample) -> Price:
     """Of a study that goes on under this design, with these waves."""
     design = costs.with_reward(design, costs.offered_reward(study))
     return _price(design, contexts, sample, choice.number, choice.others, of_study(study).waves)
@@ -105,7 +105,7 @@ def of_change(study: Study, design: Design, choice: waves.Choice, contexts: int,
 def _price(
     design: Design,
     contexts: int,
-    sample: list[Segments],
+    sample: Sample,
     number: int,
     others: Sequence[Wave],
     before: Sequence[WaveCost] = (),

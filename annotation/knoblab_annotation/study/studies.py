@@ -12,6 +12,7 @@ from knoblab_annotation.assignment import checks, pages, totals
 from knoblab_annotation.models import Page, Rater, Rating, Study, Wave, new_token
 from knoblab_annotation.study import amendments, costs, frozen_plan, look_order, prices, restart, sampling, waves
 from knoblab_annotation.study.design import Design
+from knoblab_annotation.study.lengths import Sample
 from knoblab_core import changes
 from knoblab_core.database import in_turns, writing
 from knoblab_core.errors import UserError
@@ -19,7 +20,6 @@ from knoblab_core.models import Change
 from knoblab_core.sql import Parameter, PreparedUpdate
 from knoblab_generation.database import storage
 from knoblab_generation.models import Experiment
-from knoblab_generation.settings import Segments
 
 PROLIFIC_CURRENCIES = ("GBP", "USD")
 
@@ -37,6 +37,7 @@ class Plan:
     own: tuple[int, int]  # the pages and places that the design's wave will have
     others: tuple[int, int]  # and those of the other waves
     reopens: bool  # whether imported responses may complete pages that were waiting for a model
+    response_words: float | None
     offered_reward: float | None = None
 
 
@@ -65,7 +66,7 @@ def plan(
     data: storage.Plan,
     pool: sampling.Pool,
     order: look_order.Order,
-    sample: list[Segments],
+    sample: Sample,
     new_wave: bool,
 ) -> Plan | None:
     """What the study needs to match the design. `sample` is priced."""
@@ -76,6 +77,7 @@ def plan(
         return None
     _refuse_currency(design)
     study = Study.objects.filter(experiment=experiment).first() if experiment else None
+    sample = sample.fixed_by(study)
     if study and begun:
         amendments.check(study, design)
         frozen_plan.check(study, design, len(pool))
@@ -91,6 +93,7 @@ def plan(
             own=(len(layout.new), layout.added_places),
             others=(0, 0),
             reopens=False,
+            response_words=sample.response_words,
         )
 
     choice = waves.choose(study, design, [entry.name for entry in data.entries])
@@ -113,6 +116,7 @@ def plan(
         own=(len(have) + len(layout.new), sum(quota.raters for quota in have.values()) + layout.added_places),
         others=totals.add_up(rated.filter(wave__in=choice.others).exclude(wave__in=totals.waiting_waves(study))),
         reopens=any(entry.name in generated and not entry.recipe for entry in data.entries),
+        response_words=sample.response_words,
         offered_reward=costs.offered_reward(study),
     )
 
@@ -156,6 +160,7 @@ def publish(change: Change, experiment: Experiment, staged: Staged, keeps_contex
     study.design_json = plan.design.model_dump_json()
     study.page_count, study.places = _totals(staged)
     study.offered_reward = plan.offered_reward
+    study.response_words = plan.response_words
     study.changes += 1
     study.save()
     if has_begun(experiment):

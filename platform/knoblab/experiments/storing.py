@@ -1,7 +1,7 @@
 """Storing a version of an experiment: check it, write it hidden, and show it in one short transaction."""
 
 import secrets
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from django.contrib.auth.models import User
 
@@ -9,7 +9,7 @@ from knoblab.experiments import pricing
 from knoblab.experiments.file import ExperimentFile, Resolved
 from knoblab.experiments.inputs import Inputs
 from knoblab.experiments.jobs import PREPARE, PrepareJob
-from knoblab_analysis import scoring
+from knoblab_analysis import metric_weights, scoring
 from knoblab_analysis.judges import launching
 from knoblab_annotation.models import Page
 from knoblab_annotation.study import documents, look_order, sampling, studies
@@ -35,6 +35,7 @@ class Version:
     resolved: Resolved
     entries: list[storage.Entry]
     judges: list[launching.JudgeEntry]
+    weights: metric_weights.Weights = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,8 @@ def _plan(experiment: Experiment | None, version: Version, new_wave: bool) -> Pl
         else:
             rated = replace(data, kept={})  # so the study is laid out anew, as when all contexts are replaced
     order = look_order.Order(resolved.rateable, spec.seed)
-    rating = studies.plan(experiment, resolved.design, rated, pool, order, pricing.sample(resolved), new_wave)
+    sample = pricing.sample(resolved, {entry.name: entry.responses for entry in version.entries})
+    rating = studies.plan(experiment, resolved.design, rated, pool, order, sample, new_wave)
     launching.refuse_former_names(experiment, spec.judges)
     launching.check(experiment, version.judges)
     return Plan(begun, data, rating)
@@ -129,7 +131,7 @@ def _carry_out(plan: Plan, known: Experiment | None, version: Version, owner: Us
             record.experiment = experiment
             record.save()
             storage.publish(change, experiment, plan.data, data)
-            scoring.configure(experiment, resolved.metrics, resolved.outside, resolved.items, aside)
+            scoring.configure(experiment, resolved.metrics, resolved.outside, resolved.items, aside, version.weights)
             launching.publish(experiment, version.judges)
             follow_up = {}
             if rating:

@@ -16,7 +16,7 @@ from knoblab_generation.backends.checkpoint import training_record
 from knoblab_generation.backends.resolver import locate
 from knoblab_generation.data import subsets
 from knoblab_generation.data.contexts import Item
-from knoblab_generation.data.imported import holds_lines, read_responses
+from knoblab_generation.data.imported import Responses, holds_lines, read_responses
 from knoblab_generation.data.pairing import Pairing
 from knoblab_generation.data.tables import ID_COLUMNS
 from knoblab_generation.models import Experiment
@@ -50,17 +50,21 @@ def of_generation(draft: Draft) -> Summary:
 def of_launch(draft: Draft) -> Summary:
     spec = ExperimentFile.from_toml(draft.text, "")
     check_name(draft, spec.name)
-    read = draft.inputs().read
     resolved = _resolved(draft, spec)
+    imported = imported_responses(draft, spec, resolved)
     if not draft.is_large:  # else the launch finds their faults
-        read_responses(spec.systems, resolved.items, read, spec.data)
         functions.refuse_lacking(functions.survey(spec, resolved.items, draft.experiment))
     check_change(draft)
     unchecked = preflight.require(spec, resolved, draft.inputs(), _new_systems(draft, resolved))
     summary = _summary(draft, spec, resolved)
     notes = [*unchecked, *summary.notes, *_matched_by_order(draft, spec, resolved)]
     notes += launching.notes(draft.experiment, spec.judges)
-    return replace(summary, notes=notes, price=pricing.price(draft.experiment, spec, resolved))
+    return replace(summary, notes=notes, price=pricing.price(draft.experiment, spec, resolved, imported))
+
+
+def imported_responses(draft: Draft, spec: ExperimentFile, resolved: Resolved) -> dict[str, Responses]:
+    """Only the launch reads those of a large draft."""
+    return {} if draft.is_large else read_responses(spec.systems, resolved.items, draft.inputs().read, spec.data)
 
 
 def check_change(draft: Draft) -> None:

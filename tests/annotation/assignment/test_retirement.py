@@ -46,3 +46,18 @@ def test_nobody_leaves_where_raters_choose_the_best_response(tmp_path):
 def test_the_baseline_cannot_leave(tmp_path):
     with pytest.raises(ValueError, match="not compared with the baseline"):
         stopping.retire(stopping_study(tmp_path), ALPHA)
+
+
+def test_hidden_checks_shrink_like_other_pages_and_keep_their_known_answers(tmp_path):
+    samples = [{"text": "Gold 0"}, {"text": "Gold 1"}, {"text": "Gold 2", "answers": {"fluency": 1}}]
+    gold = {"use": "gold", "segments": {"history": ["Hi."], "knowledge": "K."}, "responses": samples}
+    study = stopping_study(tmp_path, examples=[gold], attention_checks=1, check_every=1, contexts_per_rater=4)
+    stopping.retire(study, BETA)
+    (person,) = visitors(study.experiment, 1)
+    shown = {}
+    while claim := open_claim(person):
+        shown[claim.page.use] = wordings(person.html)
+        assert person.rate(lambda _: (1, 5, 1)).status == 200
+    assert {use: len(texts) for use, texts in shown.items()} == {"rate": 2, "gold": 2, "attention": 2}
+    assert "Gold 2" in shown["gold"]
+    assert any("you are reading" in text for text in shown["attention"])

@@ -45,7 +45,7 @@ def totals():
 def price_of(path, experiment):
     spec = ExperimentFile.from_toml(path.read_text(), path.name)
     read = Inputs(path.parent).read
-    return pricing.price(experiment, spec, resolve(spec, read_contexts(spec.data, read), read))
+    return pricing.price(experiment, spec, resolve(spec, read_contexts(spec.data, read), read), {})
 
 
 @pytest.fixture

@@ -182,7 +182,8 @@ class RatingStep(Step):
             spec, resolved = self.resolved(self.draft.spec["rating"])
             corrections = self._corrections(resolved.design)
             summary.check_change(self.draft)
-            return {"corrections": corrections, "price": pricing.price(self.draft.experiment, spec, resolved)}
+            imported = summary.imported_responses(self.draft, spec, resolved)
+            return {"corrections": corrections, "price": pricing.price(self.draft.experiment, spec, resolved, imported)}
         except UserError as error:
             return {"fault": error}
 
