@@ -212,3 +212,12 @@ def test_a_path_that_is_typed_is_never_read(tmp_path, field):
     (tmp_path / "private.txt").write_text("A secret.\n")
     page = signed_in("ada").post("/playground/", TEXTS | {"model": "plain", field: str(tmp_path / "private.txt")})
     assert "has not been uploaded" in page.context["form"].errors[field][0]
+
+
+def test_a_slider_that_an_upload_brings_starts_at_one_and_refusals_name_no_system(address):
+    client = signed_in("admin")
+    examples = upload("pool.jsonl", '{"history": ["Hi."], "knowledge": "Owls fly.", "response": "They do."}\n')
+    page = client.post(address, as_a_browser_sends(client.get(address)) | {"exemplars_file": examples})
+    assert 'value="1"' in str(page.context["form"]["weight_exemplars"])
+    [refusal] = [message for messages in page.context["form"].errors.values() for message in messages]
+    assert refusal.startswith("exemplars.count is 2")

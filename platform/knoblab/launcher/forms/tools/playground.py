@@ -48,9 +48,16 @@ class Slider(forms.NumberInput):
     input_type = "range"
 
 
+class BoundSlider(forms.BoundField):
+    def value(self) -> object:
+        """A browser puts a slider with no value at its middle. One that the last page lacked was sent with none."""
+        value = super().value()
+        return self.field.initial if value in self.field.empty_values else value
+
+
 def slider(label: str, initial: float, most: float, step: float) -> forms.FloatField:
     widget = Slider({"min": 0, "max": most, "step": step})
-    return forms.FloatField(label=label, initial=initial, required=False, widget=widget)
+    return forms.FloatField(label=label, initial=initial, required=False, widget=widget, bound_field_class=BoundSlider)
 
 
 class KnobsForm(forms.Form):
@@ -174,14 +181,15 @@ class KnobsForm(forms.Form):
         try:
             resolved = Rereader(spec, self.inputs, self.experiment).resolve(self._contexts())
         except UserError as error:
-            self.add_error(field_at_fault(self.sections, str(error)), str(error))
+            self.add_error(field_at_fault(self.sections, str(error)), _unnamed(str(error), played["name"]))
             return
         for fault in preflight.faults(spec, resolved, self.inputs, only=[played["name"]]):
+            message = _unnamed(fault.message, played["name"])
             if fault.blocks:
                 _, field = places.get(fault.path, (self, None))
-                self.add_error(field, fault.message)
+                self.add_error(field, message)
             else:
-                self.warnings.append(fault.message)
+                self.warnings.append(message)
         self.spec = spec
         self.recipes = list(resolved.recipes.values())
 
@@ -290,6 +298,11 @@ class AddForm(KnobsForm):
         if "model" in self.fields:
             system["model"] = self.cleaned_data["model"]
         return system | self._starting_keys() | self._knobs()
+
+
+def _unnamed(message: str, system: str) -> str:
+    """Without the name that the knobs were checked under, which the user never gave."""
+    return message.removeprefix(f"System '{system}', ").removeprefix(f"System '{system}': ")
 
 
 def _is_knob(field: str) -> bool:
