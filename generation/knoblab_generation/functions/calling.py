@@ -1,6 +1,7 @@
 """Importing a system's function and calling it, in this process. No web or worker process may come here."""
 
 import copy
+import inspect
 import pkgutil
 import reprlib
 import sys
@@ -17,6 +18,7 @@ from knoblab_generation.functions.code import beside, top_module
 from knoblab_generation.settings import Segments
 
 Function = Callable[[Segments, int, int], object]  # segments, run, seed
+ARGUMENTS = ("segments", "run", "seed")
 
 
 class CallError(UserError):
@@ -72,12 +74,40 @@ def _load(system: str, function: str, folder: Path) -> Function:
     if found and found.origin and name in sys.modules and name != "__main__" and not _is_from(name, folder):
         raise UserError(f"System '{system}': another module called '{name}' is in use. Rename {found.origin}.")
     try:
-        respond: Function = pkgutil.resolve_name(function)
+        respond: Callable[..., object] = pkgutil.resolve_name(function)
     except (Exception, SystemExit) as error:
         raise UserError(f"System '{system}': importing {function} raised {_described(error)}") from error
     if not callable(respond):
         raise UserError(f"System '{system}': {function} is no function. It has to take segments, run and seed.")
-    return respond
+    try:
+        signature = inspect.signature(respond)
+    except ValueError:  # compiled code may have none
+        return respond
+    if _takes_in_order(signature):
+        return respond
+    if _takes_by_name(signature):
+        return lambda segments, run, seed: respond(segments=segments, run=run, seed=seed)
+    raise UserError(
+        f"System '{system}': {function} takes ({', '.join(signature.parameters)}). It has to take segments, run and "
+        "seed, by those names or in that order."
+    )
+
+
+def _takes_in_order(signature: inspect.Signature) -> bool:
+    """Whether, by position, each parameter that has one of the three names gets what it names."""
+    try:
+        bound = signature.bind(*ARGUMENTS).arguments
+    except TypeError:
+        return False
+    return all(bound.get(name) == name for name in ARGUMENTS if name in signature.parameters)
+
+
+def _takes_by_name(signature: inspect.Signature) -> bool:
+    try:
+        signature.bind(**dict.fromkeys(ARGUMENTS))
+    except TypeError:
+        return False
+    return True
 
 
 def _described(error: BaseException) -> str:

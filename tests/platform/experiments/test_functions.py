@@ -12,6 +12,8 @@ from knoblab.server import links
 from knoblab_analysis.export import exports
 from knoblab_core.errors import UserError
 from knoblab_core.models import StoredFile
+from knoblab_generation.data.contexts import Item
+from knoblab_generation.functions import calling
 from knoblab_generation.models import Experiment, Response
 from tests.factories import launch, work, write_experiment
 
@@ -196,3 +198,24 @@ def test_generate_calls_it_as_a_launch_does_if_allowed(tmp_path, tiny_bart, monk
     with pytest.raises(UserError, match="context 'c2'") as failure:
         model.generate("study.jsonl", [MINE], allow_python=True)
     assert list(failure.value.responses["item_id"]) == ["c0", "c1"]
+
+
+@pytest.mark.parametrize(
+    ("parameters", "is_taken"),
+    [
+        ("segments, seed, run", True),
+        ("segments, *, run, seed", True),
+        ("context, run, number", True),
+        ("context, seed, run", False),
+        ("context, run, temperature=1, seed=0", False),
+        ("segments, run", False),
+    ],
+)
+def test_no_parameter_gets_what_another_is_named_for(tmp_path, parameters, is_taken):
+    (tmp_path / "my_model.py").write_text(f"def respond({parameters}): return str(run)")
+    made = calling.responses("mine", "my_model:respond", tmp_path, [(Item("1", {}), 2)], [], seed=0)
+    if is_taken:
+        assert [text for _, _, text in made] == ["2"]
+    else:
+        with pytest.raises(UserError, match="by those names or in that order"):
+            list(made)
