@@ -2,6 +2,7 @@
 
 Each study draws contexts from a file of human responses, and gives two simulated systems other responses from it.
 A share of those is spoilt in the same way, so the two never truly differ. With none spoilt, both are at chance.
+With --borrowed, they draw from the study's own human responses, with repeats, as a random baseline does.
 """
 
 import argparse
@@ -23,14 +24,14 @@ from knoblab_generation.pipeline import ResponseKey
 SYSTEMS = ["a", "b"]
 
 
-def study(texts: list[str], contexts: int, spoilt: float, random: np.random.Generator) -> pd.DataFrame:
+def study(texts: list[str], contexts: int, spoilt: float, borrowed: bool, random: np.random.Generator) -> pd.DataFrame:
     """Its scores, as `compare_metric` takes them."""
     drawn = iter(random.choice(len(texts), 3 * contexts, replace=False))
     items = [Item(str(number), {"source": str(number)}, texts[next(drawn)]) for number in range(contexts)]
     responses = {}
     for item in items:
         for system in SYSTEMS:
-            text = texts[next(drawn)]
+            text = items[random.integers(contexts)].reference if borrowed else texts[next(drawn)]
             responses[ResponseKey(item.item_id, system, 1)] = f"Well, {text}" if random.random() < spoilt else text
     scores = Scorer(items, responses, Options(), lambda *_: {}).score(HUMAN_LIKE, list(responses))
     keys = pd.DataFrame(list(responses)).astype(str).assign(group="")
@@ -42,11 +43,12 @@ def main() -> None:
     parser.add_argument("file", type=Path, help="JSON Lines with the key `response`")
     parser.add_argument("--contexts", type=int, default=100)
     parser.add_argument("--spoilt", type=float, default=0)
+    parser.add_argument("--borrowed", action="store_true")
     parser.add_argument("--studies", type=int, default=200)
     args = parser.parse_args()
     texts = [json.loads(line)["response"] for line in args.file.read_text(encoding="utf-8").splitlines()]
     random = np.random.default_rng(0)
-    studies = [study(texts, args.contexts, args.spoilt, random) for _ in range(args.studies)]
+    studies = [study(texts, args.contexts, args.spoilt, args.borrowed, random) for _ in range(args.studies)]
     mean = float(np.mean([scores["top"].mean() for scores in studies]))
     truth = mean if args.spoilt else 0.5
     print(f"{args.contexts} contexts, {args.spoilt:.0%} spoilt, {args.studies} studies: mean score {mean:.3f}")

@@ -4,7 +4,7 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import batched
 
 import numpy as np
@@ -59,9 +59,9 @@ def human_like(options: Options, answers: list[Answer]) -> list[Ratio]:
     ]
     groups = shuffled({contest.group for contest in contests}, 0, "human_like")
     fold_of = {group: place % FOLDS for place, group in enumerate(groups)}
-    folds = defaultdict(list)
+    folds = defaultdict(list)  # each run apart, since its texts decide what may be learnt from
     for contest in contests:
-        folds[fold_of[contest.group]].append(contest)
+        folds[fold_of[contest.group], contest.run].append(contest)
     first_runs = {contest.context.item_id: contest for contest in contests if contest.run == 1}
     pool = [first_runs[item_id] for item_id in shuffled(first_runs, 0, "human_like")[:MOST_TRAINED_ON]]
 
@@ -69,11 +69,13 @@ def human_like(options: Options, answers: list[Answer]) -> list[Ratio]:
     if not pool:
         return scores
     differences = _differences(pool)
-    for held_out in folds.values():
-        rows = _unrelated(pool, [contest for contest in held_out if contest.run == 1])
+    habits = _habits(pool)
+    fit = lru_cache(maxsize=FOLDS)(lambda rows: _fit(differences[list(rows)]))  # most runs leave out the same
+    for _, held_out in sorted(folds.items()):
+        rows = _unrelated(pool, held_out, habits)
         if len(rows) < 2:
             continue
-        weights = _fit(differences[rows])
+        weights = fit(tuple(rows))
         for some in batched(held_out, AT_ONCE, strict=False):
             for contest, margin in zip(some, _differences(some) @ weights, strict=True):
                 scores[contest.place] = (0.5 if abs(margin) < TIE else float(margin < 0), 1)
@@ -95,20 +97,19 @@ def _group(context: Item) -> str:
     return f"group {context.group}" if context.group else f"context {context.item_id}"
 
 
-def _unrelated(pool: Sequence[Contest], held_out: Sequence[Contest]) -> list[int]:
-    """The places of those that give nothing away."""
+def _unrelated(pool: Sequence[Contest], held_out: Sequence[Contest], habits: set[str]) -> list[int]:
+    """The places of those that give nothing away. A text that was met on either side is known by heart."""
     groups = {contest.group for contest in held_out}
     repeats = {(contest.question, contest.text) for contest in held_out}
-    human = {plain(contest.human) for contest in held_out}
-    texts = human | {plain(contest.text) for contest in held_out}
-    borrowed = human - _habits(pool)
+    texts = {plain(text) for contest in held_out for text in (contest.human, contest.text)}
+    rare = texts - habits
     return [
         place
         for place, contest in enumerate(pool)
         if contest.group not in groups
         and (contest.question, contest.text) not in repeats
         and plain(contest.human) not in texts
-        and plain(contest.text) not in borrowed
+        and plain(contest.text) not in rare
     ]
 
 

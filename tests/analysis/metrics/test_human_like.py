@@ -74,6 +74,13 @@ def test_nothing_is_learnt_from_related_contexts(leak):
     assert 0.33 < np.mean(scores(items, texts)) < 0.67
 
 
+def test_human_responses_drawn_at_random_are_at_chance_in_every_run():
+    human = noise(500, 0)
+    runs = [random.Random(run).choices(human, k=500) for run in range(2)]
+    # Twice the standard error of 500 tosses of a coin, times 1.5, is 0.067.
+    assert np.reshape(scores(contexts(human), *runs), (2, 500)).mean(axis=1) == pytest.approx([0.5, 0.5], abs=0.067)
+
+
 def test_a_score_depends_on_neither_further_runs_nor_the_order_of_contexts():
     items, first = contexts(noise(50, 0)), noise(50, 1)
     alone = scores(items, first)
