@@ -64,6 +64,11 @@ def test_cycles_components_and_shared_objects_are_walked_once():
     assert walked == ["ab", "bc", "cd", "ac", "xy", "yx", "ee"]
 
 
+def test_a_name_is_one_node_in_either_unicode_form():
+    cell = ["Bean|born|Orle\u0301ans", "Bean|year|1932", "Orl\u00e9ans|in|France"]
+    assert [triple.predicate for triple in read_graph(cell).triples] == ["born", "in", "year"]
+
+
 TERMS = st.sampled_from(["a", "b", "c", "(15788) SB", "(a / b)", "x|y", "x\\", "\\|", "#1", "[a]", "Inc .", "東京"])
 
 
@@ -140,3 +145,19 @@ def test_a_graph_is_no_list_of_turns():
 def test_generating_imports_neither_penman_nor_scikit_learn():
     code = "import sys, knoblab_generation.pipeline; sys.exit(bool({'penman', 'sklearn'} & sys.modules.keys()))"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("cell", "message"),
+    [
+        ("(A | p | B)\n(C | q | D)", "triple 1, .* stands in brackets"),
+        ("A | p | B\n<C | q | D (film)>", "triple 2, .* stands in brackets"),
+        ("Subject | Predicate | Object\nA | p | B", "names the parts"),
+        ("(b / boy) The boy\nwants", "'The boy wants' stands after"),
+        ("(w / want-01 :ARG0)", "has no value"),
+    ],
+)
+def test_what_only_frames_a_graph_is_refused_and_nothing_else_is_printed(cell, message, caplog):
+    with pytest.raises(ValueError, match=message):
+        read_graph(cell)
+    assert not caplog.records

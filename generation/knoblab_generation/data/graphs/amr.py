@@ -1,5 +1,6 @@
 """AMR in Penman notation. `penman` is imported where it is used, since GPU hosts may lack it."""
 
+import logging
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -11,6 +12,9 @@ COMMENT = re.compile(r"^[ \t]*#.*$", re.MULTILINE)
 OPENING = re.compile(r"\(\s*[^\s()/|]+\s*/")
 ALIGNMENT = re.compile(r"~(?:[a-z]\.?)?[0-9]+(?:,[0-9]+)*$")
 TOO_DEEP = f"it is deeper than the limit of {MAX_DEPTH} levels"
+
+# Its warnings are of faults that `parse` refuses in its own words.
+logging.getLogger("penman").setLevel(logging.ERROR)
 
 Node = tuple[str, list[tuple[str, Any]]]  # a variable, and its branches: ("/", concept), then each role with its target
 Outline = list[Any]  # labels, each followed by a list of what hangs from it, if anything does
@@ -42,7 +46,8 @@ def parse(text: str) -> list[Node]:
 
     # The parser stops without a word at whatever does not open a graph.
     parsed = "".join(as_lines([tree.node for tree in trees]).split())
-    if rest := "".join(text.split())[len(parsed) :]:
+    if unparsed := list(re.finditer(r"\S", text))[len(parsed) :]:
+        rest = " ".join(text[unparsed[0].start() :].split())
         raise ValueError(f"'{rest[:40]}' stands after its last closing bracket")
     return tops
 

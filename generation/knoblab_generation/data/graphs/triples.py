@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from knoblab_core.files.tables import composed
 from knoblab_core.files.text import storable
 
 MAX_TRIPLES = 1000
@@ -18,6 +19,7 @@ KEYS = [
     ("head", "relation", "tail"),
     ("s", "p", "o"),
 ]
+BRACKETS = ["()", "[]", "{}", "<>"]
 
 
 class Triple(NamedTuple):
@@ -39,7 +41,7 @@ def from_list(entries: Sequence[Any]) -> list[Triple]:
     triples = []
     for number, entry in enumerate(entries, 1):
         try:
-            triples.append(Triple(*map(_term, _parts(entry))))
+            triples.append(_as_fact(Triple(*map(_term, _parts(entry)))))
         except ValueError as error:
             shown = json.dumps(entry, ensure_ascii=False, default=str)[:80]
             raise ValueError(f"triple {number}, {shown}, {error}") from None
@@ -47,21 +49,21 @@ def from_list(entries: Sequence[Any]) -> list[Triple]:
 
 
 def depth_first(triples: Sequence[Triple]) -> list[Triple]:
-    """Each triple once, followed by those of its object. Ties keep the given order.
+    """Each triple as often as it is given, followed by those of its object. Ties keep the given order.
 
     A walk starts at each subject that nothing points to, and then at whatever is left, which only cycles reach.
     """
-    unvisited: dict[str, list[Triple]] = defaultdict(list)  # by subject
+    unvisited: dict[str, list[Triple]] = defaultdict(list)  # by subject, in one Unicode form
     for triple in triples:
-        unvisited[triple.subject].append(triple)
-    objects = {triple.object for triple in triples}
+        unvisited[composed(triple.subject)].append(triple)
+    objects = {composed(triple.object) for triple in triples}
     ordered = []
     for start in sorted(unvisited, key=lambda subject: subject in objects):
         stack = unvisited.pop(start, [])[::-1]
         while stack:
             triple = stack.pop()
             ordered.append(triple)
-            stack += reversed(unvisited.pop(triple.object, []))
+            stack += reversed(unvisited.pop(composed(triple.object), []))
     return ordered
 
 
@@ -82,6 +84,17 @@ def _parts(entry: Any) -> Sequence[Any]:
     if not isinstance(entry, list | tuple) or len(entry) != len(Triple._fields):
         raise ValueError("needs three parts, as in subject | predicate | object")
     return entry
+
+
+def _as_fact(triple: Triple) -> Triple:
+    if tuple(term.lower() for term in triple) in KEYS and len(triple.subject) > 1:
+        raise ValueError("names the parts, and is no fact. Remove it")
+    for opening, closing in BRACKETS:
+        opens = triple.subject.startswith(opening) and triple.subject.count(opening) > triple.subject.count(closing)
+        closes = triple.object.count(closing) > triple.object.count(opening)
+        if opens and closes:
+            raise ValueError("stands in brackets, which would be read as words. Remove them")
+    return triple
 
 
 def _term(value: Any) -> str:
