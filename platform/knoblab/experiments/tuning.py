@@ -161,7 +161,7 @@ def tune(
         value=value,
         confirmation=search.measure(held_out, [value]).loc[value],
         entry=search.system_at(value).model_dump(exclude_unset=True),
-        notes=_notes(search.system_at(value), [goal, limit.metric]),
+        notes=[*_credit(origin, first, knob), *_notes(search.system_at(value), [goal, limit.metric])],
     )
 
 
@@ -171,6 +171,23 @@ def _require_perplexity(systems: Mapping[str, Recipe]) -> None:
             raise UserError(
                 f"Cannot tune by {PERPLEXITY.name}: {reason}. Name another metric, as in --limit distinct_2=5%."
             )
+
+
+def _credit(origin: SystemSpec, baseline: SystemSpec, knob: str) -> list[str]:
+    """Says so if the gain is not the tuned knob's alone. The keys that turn that knob on count as part of it."""
+    own, other = (system.model_dump(exclude={"name", "sweep"}) for system in (origin, baseline))
+    table, _, tuned = knob.partition(".")
+    keys = [key for key in own | other if key != table and own.get(key) != other.get(key)]
+    own_table, other_table = own.get(table), other.get(table)
+    if isinstance(own_table, dict) and isinstance(other_table, dict):
+        differing = [key for key in own_table | other_table if own_table.get(key) != other_table.get(key)]
+        keys += [f"{table}.{key}" for key in differing if key not in (tuned, tuned.partition(".")[0])]
+    if not keys:
+        return []
+    return [
+        f"The baseline is '{baseline.name}'. '{origin.name}' also differs from it in {', '.join(keys)}, so the gain "
+        f"is not that of {knob} alone. For that, put first a system that differs in nothing else."
+    ]
 
 
 def _notes(system: SystemSpec, metrics: Sequence[str]) -> list[str]:

@@ -111,3 +111,9 @@ def test_a_sweep_under_a_template_has_no_perplexity_and_the_user_is_told_why(tmp
     responses = rows(tmp_path / "out/responses.csv")
     assert {row["system"] for row in responses if row["ppl_r"]} == {"base"}
     assert {row["system"] for row in responses if row["response"].startswith("I ")} == {"own--1", "own-1"}
+
+
+def test_a_gain_that_other_knobs_share_is_said_to_be_theirs_too(tmp_path, model, capsys):
+    keys = {"template": "So {}", "bias": {"prompt": 2, "knowledge": 2}}
+    tune(write(tmp_path, model, keys), "--system", "own", "--knob", "bias.knowledge", "--values", "3", *LOOSE)
+    assert "is 'base'. 'own' also differs from it in template, bias.prompt, so" in capsys.readouterr().out
