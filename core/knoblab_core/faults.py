@@ -20,7 +20,7 @@ WORDING = {
     "enum": "must be {expected}",
     "string_too_long": "must have at most {max_length} characters",
     "string_too_short": "must have at least {min_length} characters",
-    "too_long": "has {actual_length} entries, and can have at most {max_length}",
+    "too_long": "has too many entries, and can have at most {max_length}",
     "too_short": "must have at least {min_length} entries",
     "string_pattern_mismatch": "is empty, too long, or has a character that is not allowed here",
     "string_type": "must be a text",

@@ -34,7 +34,7 @@ class File(Schema):
         ({"kind": "c"}, "kind: must be 'a' or 'b'"),
         ({"values": 1}, "values: must be a list, in square brackets"),
         ({"values": ["x"]}, "values[1]: must be a number, such as 2 or 0.5"),
-        ({"values": [1, 2, 3]}, "values: has 3 entries, and can have at most 2"),
+        ({"values": [1, 2, 3]}, "values: has too many entries, and can have at most 2"),
         ({"weights": {"long": True}}, "weights.long: must have at most 3 characters"),
         ({"weights": {"a": 7}}, "weights.a: must be true or false"),
     ],
