@@ -46,6 +46,12 @@ class ExampleFile(Schema):
         digest = hashlib.sha256(contents).hexdigest()
         return cls(name=PurePath(path).name, digest=digest, reading=reading, contents=contents)
 
+    def has_same_examples(self, other: Self) -> bool:
+        """However each is named and saved."""
+        if self.reading != other.reading:
+            return False
+        return self.digest == other.digest or pool_of(self).examples == pool_of(other).examples
+
     def __eq__(self, other: object) -> bool:
         """Whether or not the contents are at hand."""
         return isinstance(other, ExampleFile) and self.model_dump() == other.model_dump()
@@ -56,6 +62,8 @@ class ExampleFile(Schema):
 
 @lru_cache(maxsize=POOLS_KEPT)
 def pool_of(file: ExampleFile) -> Pool:
+    if file.reading.response == UNUSED:
+        raise UserError(f"examples need responses. Name the column of {file.name} that has them in exemplars.response.")
     contents = ExampleFile.read_stored(file.digest) if file.contents is None else file.contents
     data = DataSpec(path=[file.name], split=UNUSED, keep_empty=True, **file.reading.model_dump())
     [table] = context_tables(data, lambda path: contents)

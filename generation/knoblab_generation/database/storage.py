@@ -18,6 +18,7 @@ from knoblab_generation.spec import Recipe
 
 ADVICE = "Stored responses depend on it. Change it back, or give the {} a new name."
 IDS_AT_ONCE = 300
+CHANGES_SHOWN = 10
 
 
 @dataclass(frozen=True)
@@ -106,13 +107,17 @@ def plan(
                 f"systems: '{name}' is no longer in the file, but it has responses. Put it back under that name. "
                 "To rename a system, use the experiment's Manage page or `knoblab rename --system`."
             )
-    responses = {}
+    responses = {entry.name: entry.responses for entry in entries}
+    refusals = []
     for entry in entries:
         if entry.name in kept:
-            _check_unchanged(kept[entry.name], entry)
-            responses[entry.name] = _new_responses(kept[entry.name], entry)
-        else:
-            responses[entry.name] = entry.responses
+            try:
+                _check_unchanged(kept[entry.name], entry)
+                responses[entry.name] = _new_responses(kept[entry.name], entry)
+            except UserError as error:
+                refusals.append(str(error))
+    if refusals:
+        raise UserError("\n".join(refusals[:CHANGES_SHOWN]))
     return Plan(entries, kept, new_items, removed, responses)
 
 
@@ -226,6 +231,12 @@ def _check_unchanged(system: System, entry: Entry) -> None:
     key = "responses" if was_imported != is_imported else changed_key(old, entry.settings)
     if was_imported and is_imported and system.function != entry.source:
         key = "python"
+    if key in ("exemplars.file.name", "exemplars.file.digest"):
+        raise UserError(
+            f"System '{system.name}': exemplars.path has other examples than {old['exemplars']['file']['name']} had. "
+            "Stored responses depend on all of them, so added rows count too. Point exemplars.path at a copy of the "
+            "file as it was, or give the experiment a new name."
+        )
     if key:
         raise refuse(f"System '{system.name}': {key}", "has changed", "system")
     if changed := entry.changed_folder(system):

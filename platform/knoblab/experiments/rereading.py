@@ -90,6 +90,7 @@ class Rereader:
         if not recipe.model.prompt and not recipe.model.chat_keys and self._used_default_prompt:
             recipe = recipe.model_copy(update={"default_prompt": self._used_default_prompt})
         recipe = recipe.model_copy(update={"prompt_format": self._prompt_format(system.name, recipe)})
+        recipe = self._with_stored_examples(system.name, recipe)
         earlier = self.earlier_systems.get(system.name)
         if not (earlier and system.control and system.control.phrases and recipe.control):
             return recipe
@@ -97,6 +98,13 @@ class Rereader:
         if not (same_seed and earlier.control == system.control and self._is_unchanged(system.control.phrases)):
             return recipe
         return recipe.model_copy(update={"control": self.stored_systems[system.name].recipe.control})
+
+    def _with_stored_examples(self, name: str, recipe: Recipe) -> Recipe:
+        """A file that was copied or saved again is no change."""
+        stored = self._answered[name].exemplars if name in self._answered else None
+        if not (stored and recipe.exemplars and stored.file.has_same_examples(recipe.exemplars.file)):
+            return recipe
+        return recipe.model_copy(update={"exemplars": recipe.exemplars.model_copy(update={"file": stored.file})})
 
     @cached_property
     def _answered(self) -> dict[str, Recipe]:

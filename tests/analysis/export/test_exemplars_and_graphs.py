@@ -56,8 +56,27 @@ def test_a_hosted_model_gets_them_and_raters_do_not(own, lab):
     assert "Example on" not in rater.html
 
     write_lines(own / "pool.jsonl", POOL[1:])
-    with pytest.raises(UserError, match=r"exemplars\.file.* has changed"):
+    with pytest.raises(UserError, match=r"other examples than pool\.jsonl had"):
         launch(own / "made.toml")
+
+
+def test_contexts_are_added_to_the_examples_file_once_a_copy_of_it_stands_in(tmp_path, own, tiny_bart):
+    def study(contexts, path):
+        systems = [{"name": name, "exemplars": {"path": path, "count": 1}} for name in "ab"]
+        return write_generated(own, tiny_bart, contexts=contexts, systems=systems, metrics={"names": []})
+
+    launch(study(2, "made.jsonl"))
+    work()
+    (own / "copy.jsonl").write_bytes(b"\xef\xbb\xbf" + (own / "made.jsonl").read_bytes().replace(b"\n", b"\r\n"))
+    with pytest.raises(UserError, match=r"'a'.* than made\.jsonl had.* a copy of the file as it was.*\nSystem 'b'"):
+        launch(study(3, "made.jsonl"))
+    grown = launch(study(3, "copy.jsonl"))
+    pool_of.cache_clear()
+    work()
+    run_again(grown, tmp_path)
+    for export in ("first", "second"):
+        used = {(row["item_id"], row["example_id"]) for row in rows(tmp_path / export / "exemplars.csv")}
+        assert used == {("c0", "c1"), ("c1", "c0"), ("c2", "c0")}
 
 
 def test_too_few_examples_store_nothing(own, lab):
