@@ -1,12 +1,12 @@
 """From a system as the file writes it to one that depends on no file."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from knoblab_core.errors import UserError
 from knoblab_generation.data.contexts import Item, Read
 from knoblab_generation.knobs import KNOBS
-from knoblab_generation.knobs.base import require_known
+from knoblab_generation.knobs.base import Objection, require_known
 from knoblab_generation.model_spec import ModelSpec, SystemModel
 from knoblab_generation.prompts.passages import passage_number, segment_of
 from knoblab_generation.prompts.wording import HISTORY
@@ -122,6 +122,20 @@ def _check_passages(name: str, recipe: Recipe, contexts: Sequence[Item]) -> None
         most = max(recipe.passage_count(context, segment) for context in contexts)
         if number > most:
             raise UserError(f"System '{name}', bias.{label}: no context has more than {most} in '{segment}'.")
+
+
+def idle_knobs(recipe: Recipe, contexts: Sequence[Item]) -> Iterator[Objection]:
+    """What to tell the user. It is no refusal, since a sweep may pass through such a setting."""
+    for knob in recipe.knobs():
+        yield from knob.idle_in(contexts)
+    if recipe.layers or recipe.heads:
+        return
+    acting = [("copy_gate", segment) for segment, gate in recipe.copy_gate.items() if gate]
+    if recipe.entities:
+        acting.append(("entities", recipe.entities.segment))
+    for key, segment in acting:
+        if recipe.bias.get(segment) == 0:
+            yield Objection((key,), f"bias.{segment} is 0, which hides that segment, so '{key}' does nothing.")
 
 
 def refuse_idle_limits(name: str, recipe: Recipe) -> None:

@@ -1,6 +1,7 @@
 """Reading the phrases that a control code or a direction to steer in is made from."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
 
 from knoblab_core.errors import UserError
 from knoblab_core.files.text import decode, storable
@@ -12,6 +13,8 @@ MAX_PHRASES = 20_000
 MAX_PHRASE = 1_000  # characters
 PHRASE_COLUMNS = ("phrase", "phrases")
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".json", ".jsonl")
+# A table's header, a spreadsheet's note of its separator, and a Markdown fence.
+NO_PHRASE = re.compile(r"phrases?([\t,;].*)?|sep=.|(```|~~~)\w*", re.IGNORECASE)
 
 
 def read_phrases(data: bytes, source: str, column: str | None, quotes: bool) -> list[str]:
@@ -37,6 +40,12 @@ def too_long(phrases: Iterable[str]) -> str | None:
         f"The phrase that begins {longest[:40]!r} has {len(longest):,} characters, and the limit is {MAX_PHRASE:,}. "
         "Shorten it, or split it into several."
     )
+
+
+def stray_lines(key: str, phrases: Iterable[str]) -> Iterator[str]:
+    """A note for each that looks like a part of the file's frame."""
+    for phrase in filter(NO_PHRASE.fullmatch, phrases):
+        yield f"{key}: the line '{phrase}' is used as a phrase. If it is none, remove it from the file."
 
 
 def choose_phrases(

@@ -44,6 +44,36 @@ class Pool:
     def eligible(self, context: Item) -> int:
         return len(self.examples) - len(self._barred(context))
 
+    def partial_copy(self, context: Item) -> Item | None:
+        """An example that is not barred, though it is this context and its response, with a segment left empty."""
+        for place in self._incomplete.get(_plain([context.reference]), ()):
+            pairs = zip(self._wordings(self.examples[place]), self._wordings(context), strict=True)
+            if all(its in ("", own) for its, own in pairs) and place not in self._barred(context):
+                return self.examples[place]
+        return None
+
+    @cached_property
+    def empty_segments(self) -> list[str]:
+        """Those that no example has a word in."""
+        return [
+            name
+            for name in self.segments
+            if not any(_plain(as_texts(example.segments[name])) for example in self.examples)
+        ]
+
+    @cached_property
+    def _incomplete(self) -> dict[str, list[int]]:
+        """The places of the examples that have some segments and lack others, by their response's words."""
+        places = defaultdict(list)
+        for place, example in enumerate(self.examples):
+            filled = [any(as_texts(example.segments[name])) for name in self.segments]
+            if any(filled) and not all(filled) and (response := _plain([example.reference])):
+                places[response].append(place)
+        return places
+
+    def _wordings(self, item: Item) -> list[str]:
+        return [_plain(as_texts(item.segments[name])) for name in self.segments]
+
     @cached_property
     def always_eligible(self) -> int:
         """At least so many, whatever the context."""
@@ -61,7 +91,7 @@ class Pool:
 
         Without groups, the rest of a context's dialogue is known by going on from its last turn.
         """
-        yield "same words", "\n".join(_plain(as_texts(item.segments[name])) for name in self.segments)
+        yield "same words", "\n".join(self._wordings(item))
         if item.group:
             yield "group", item.group
             return

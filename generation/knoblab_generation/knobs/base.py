@@ -72,7 +72,7 @@ class Knob(Schema):
         """Raise `UserError`, starting with the key, if it can act on none of them."""
 
     def idle_in(self, contexts: Sequence[Item]) -> Iterable[Objection]:
-        """What to tell the user about those that it cannot act on. The launch goes on."""
+        """What to tell the user about those that it cannot act on, or about its files. The launch goes on."""
         return ()
 
     def objections(self, model: ModelFacts) -> Iterable[Objection]:

@@ -3,15 +3,15 @@
 With an encoder, the code is the phrases' mean encoding. Without one, the phrases go into the prompt.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from knoblab_core.errors import suggest
 from knoblab_core.schema import Name, Schema
-from knoblab_generation.data.contexts import Read
-from knoblab_generation.data.phrases import choose_phrases, read_phrases, too_long
+from knoblab_generation.data.contexts import Item, Read
+from knoblab_generation.data.phrases import choose_phrases, read_phrases, stray_lines, too_long
 from knoblab_generation.knobs.base import Knob, ModelFacts, Objection
 from knoblab_generation.knobs.effects import Effects, LocalModel
 from knoblab_generation.knobs.phrase_sets import PRESETS, read_preset
@@ -95,6 +95,10 @@ class Control(Knob):
         if self.control:
             keys["control"]["phrases"] = len(self.control.phrases)
         return keys
+
+    def idle_in(self, contexts: Sequence[Item]) -> Iterator[Objection]:
+        for note in stray_lines("control.phrases", self.control.phrases if self.control else ()):
+            yield Objection(("control", "phrases"), note)
 
     def objections(self, model: ModelFacts) -> Iterator[Objection]:
         # Not refused on reading: an unchanged system goes on with its stored phrases, which were cut to the limit.

@@ -1,6 +1,6 @@
 """Semantic exemplars (Gupta et al., 2021): the nearest examples in a file, as one more segment of the input."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any, Self
 
 from pydantic import Field
@@ -12,7 +12,7 @@ from knoblab_generation.data.examples import ExampleFile, Reading, pool_of
 from knoblab_generation.data.options import RESPONSE, DataSpec
 from knoblab_generation.data.retrieval import Match
 from knoblab_generation.data.tables import ID_COLUMNS
-from knoblab_generation.knobs.base import Knob, require_known
+from knoblab_generation.knobs.base import Knob, Objection, require_known
 from knoblab_generation.knobs.effects import Effects, LocalModel
 from knoblab_generation.prompts.examples import worded_example
 from knoblab_generation.settings import EXEMPLARS, FileName, SegmentName
@@ -46,6 +46,15 @@ class Retrieval(Schema):
         for context in contexts:
             if (eligible := pool.eligible(context)) < self.count:
                 raise self._too_few(context, eligible)
+
+    def check_no_copies(self, contexts: Sequence[Item]) -> None:
+        pool = pool_of(self.file)
+        for context in contexts if self.count else ():
+            if copy := pool.partial_copy(context):
+                raise UserError(
+                    f"exemplars: the example '{copy.item_id}' of {self.file.name} is the context '{context.item_id}' "
+                    "with a segment left empty, so it would give the human response away. Fill it in, or remove it."
+                )
 
     def _too_few(self, context: Item, eligible: int) -> UserError:
         return UserError(
@@ -121,6 +130,18 @@ class Exemplars(Knob):
     def check_contexts(self, contexts: Sequence[Item]) -> None:
         if self.exemplars:
             self.exemplars.check_enough(contexts)
+            self.exemplars.check_no_copies(contexts)
+
+    def idle_in(self, contexts: Sequence[Item]) -> Iterator[Objection]:
+        if not self.exemplars:
+            return
+        file = self.exemplars.file
+        for name in pool_of(file).empty_segments:
+            yield Objection(
+                ("exemplars",),
+                f"The column '{file.reading.segments[name]}' of {file.name} is empty, so examples are chosen and shown "
+                f"without '{name}'.",
+            )
 
     def add_effects(self, effects: Effects, model: LocalModel) -> None:
         pass

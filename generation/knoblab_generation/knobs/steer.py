@@ -1,6 +1,6 @@
 """Activation steering: the decoder's state is moved from where some replies have it toward where others do."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
@@ -8,8 +8,8 @@ from pydantic import AfterValidator, Field, model_validator
 
 from knoblab_core.errors import UserError, suggest
 from knoblab_core.schema import Schema
-from knoblab_generation.data.contexts import Read
-from knoblab_generation.data.phrases import distinct_phrases, read_phrases, too_long
+from knoblab_generation.data.contexts import Item, Read
+from knoblab_generation.data.phrases import distinct_phrases, read_phrases, stray_lines, too_long
 from knoblab_generation.knobs.base import Knob, ModelFacts, Objection
 from knoblab_generation.knobs.effects import Effects, LocalModel
 from knoblab_generation.knobs.phrase_sets import PLAIN, SIDE_PRESETS, read_preset
@@ -94,6 +94,12 @@ class Steer(Knob):
         if self.steer:
             keys["steer"] |= self.steer.sizes
         return keys
+
+    def idle_in(self, contexts: Sequence[Item]) -> Iterator[Objection]:
+        sides = {"toward": self.steer.toward, "away": self.steer.away} if self.steer else {}
+        for side, phrases in sides.items():
+            for note in stray_lines(f"steer.{side}", phrases):
+                yield Objection(("steer", side), note)
 
     def objections(self, model: ModelFacts) -> Iterator[Objection]:
         if self.steer is None:

@@ -192,9 +192,8 @@ def _in_order(responses: pd.DataFrame, items: list[Item], systems: list[SystemSp
 
 def _warn_of_idle_knobs(systems: Mapping[str, Recipe], items: Sequence[Item]) -> None:
     for name, recipe in systems.items():
-        for knob in recipe.knobs():
-            for note in knob.idle_in(items):
-                warnings.warn(f"System '{name}': {note.message}", stacklevel=3)
+        for note in recipes.idle_knobs(recipe, items):
+            warnings.warn(f"System '{name}': {note.message}", stacklevel=3)
 
 
 def _check_perplexity(systems: Mapping[str, Recipe]) -> None:

@@ -23,6 +23,7 @@ from knoblab_generation.backends.resolver import follow_move, locate
 from knoblab_generation.knobs.base import Objection
 from knoblab_generation.models import Experiment
 from knoblab_generation.prompts.passages import passage_number, segment_of
+from knoblab_generation.recipes import idle_knobs
 from knoblab_generation.spec import REFERENCE, ModelSpec, Recipe, SystemSpec
 
 KeyPath = tuple[str | int, ...]
@@ -147,10 +148,10 @@ def _unbiased(spec: ExperimentFile, resolved: Resolved) -> Iterator[Fault]:
 
 
 def _idle(spec: ExperimentFile, resolved: Resolved) -> Iterator[Fault]:
-    """A knob that can act on only some contexts."""
+    """A knob that can act on only some contexts, or not as it was meant to."""
     for index, system, name in _points(spec):
-        for knob in resolved.recipes[name].knobs() if name in resolved.recipes else ():
-            for note in knob.idle_in(resolved.items):
+        if name in resolved.recipes:
+            for note in idle_knobs(resolved.recipes[name], resolved.items):
                 yield Fault(("systems", index, *note.key), note.message, system.name, blocks=False)
 
 

@@ -205,3 +205,19 @@ def test_a_model_reads_them_as_it_would_passages_in_the_data_and_none_change_not
     assert found["none"] == alone
     assert found["off"] == alone
     assert found["on"] != alone
+
+
+def test_an_empty_column_is_mentioned_and_may_not_let_a_contexts_own_row_through():
+    rows = [row | {"history": []} for row in ROWS]
+    recipe = resolved(rows, exemplars={})
+    recipes.check_contexts("s", recipe, [CONTEXT])
+    [note] = recipes.idle_knobs(recipe, [CONTEXT])
+    assert "'history' of pool.jsonl is empty" in note.message
+    own = {"id": "own", "history": [], "knowledge": "Owls fly.", "response": CONTEXT.reference}
+    with pytest.raises(UserError, match=r"'own' .* is the context '1' with a segment left empty"):
+        recipes.check_contexts("s", resolved([*ROWS, own], exemplars={}), [CONTEXT])
+
+
+def test_examples_cannot_go_without_responses():
+    with pytest.raises(UserError, match="examples need responses"):
+        resolved(exemplars={"response": ":none"})
