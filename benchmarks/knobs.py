@@ -3,13 +3,13 @@
 python benchmarks/knobs.py MODEL data/test_freq.jsonl --exemplars data/train.jsonl [--only steer best_of]
 python benchmarks/knobs.py MODEL data/test_freq.jsonl --precision-only
 
-Each row's figures and a few responses go to stderr as they come, and the table to stdout at the end.
+The table goes to stdout, and each row's time and a few of its responses to stderr.
 - Asking: the share of responses with a clause that opens with an English auxiliary or question word, and ends in "?".
 - Entities: the share of the knowledge's names and numbers that are mentioned, as the knob `entities` finds them.
 - Human: the perplexity of the human response under the knob, where the knob leaves it one.
 - Outside: the perplexity of the responses, without their contexts, under another model, pooled over tokens.
-- Time: CPU time to generate, as a ratio to no knob. Each system runs alone, after a warm-up that makes its code,
-  vector or index. A knob that lengthens responses takes longer for that too.
+- Time: CPU time to generate, as a ratio to no knob. Each system runs alone on `--timed` contexts, after a
+  warm-up that makes its code, vector or index. A knob that lengthens responses takes longer for that too.
 A star is a paired difference from no knob at p < 0.05, after Holm's adjustment within the column.
 """
 
@@ -17,6 +17,7 @@ import re
 import sys
 import time
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import pandas as pd
@@ -42,6 +43,7 @@ from knoblab_generation.spec import DataSpec
 
 NONE = "none"
 SEED = 0
+UNSCORED = MetricsSpec(names=[])
 OPENERS = "do|does|did|is|are|was|were|have|has|can|could|would|will|should|what|who|where|when|why|how|which"
 ASKING = re.compile(rf'(^|[.!?,:"] ?)({OPENERS})\b[^.!?]*\?', re.IGNORECASE)
 CHAT = {"system_message": "You are chatting with a friend. Use this fact: {knowledge}", "turns": True}
@@ -131,35 +133,45 @@ class Bench:
         self.items = subsets.choose(read_contexts(spec, read), spec, SEED)
         self.by_id = {item.item_id: item for item in self.items}
 
-    def pipeline(self, model, keys, **decoding):
+    def pipeline(self, model, knobs, **decoding):
+        """`knobs` are each system's keys, by its name."""
         model_keys = {"name": self.args.model} | (CHAT if self.args.chat else {})
+        systems = [{"name": name} | keys for name, keys in knobs.items()]
         tables = {"name": "knobs", "data": self.data, "model": model_keys, "decoding": decoding}
-        tables |= {"seed": SEED, "systems": [{"name": "system"} | keys], "metrics": {"names": []}}
+        tables |= {"seed": SEED, "systems": systems, "metrics": {"names": []}}
         resolved = resolve_chosen(ExperimentFile.from_dict(tables, "knobs"), self.items, read)
         return Pipeline(model.backend, resolved.recipes, SEED)
 
-    def measure(self, name, pipeline, outside):
+    def seconds(self, pipeline):
         """Raises UserError for a knob that the model cannot carry out."""
-        unscored = MetricsSpec(names=[])
-        run_trial(pipeline, self.items[:2], 1, unscored)
+        run_trial(pipeline, self.items[:1], 1, UNSCORED)
         began = time.process_time()
-        responses = run_trial(pipeline, self.items, self.args.runs, unscored).responses
-        seconds = time.process_time() - began
+        run_trial(pipeline, self.items[: self.args.timed], self.args.runs, UNSCORED)
+        return time.process_time() - began
 
+    def rows(self, pipeline, seconds):
+        """All systems generate together, so that a context is read once."""
+        responses = run_trial(pipeline, self.items, self.args.runs, UNSCORED).responses
         keys = [ResponseKey(*key) for key in responses[KEY_COLUMNS].itertuples(index=False)]
         texts = dict(zip(keys, responses["response"], strict=True))
-        scorer = Scorer(self.items, texts, unscored, pipeline.surprisal)
+        scorer = Scorer(self.items, texts, UNSCORED, pipeline.surprisal)
+        outside = cache(OutsideModel(self.args.outside_model).surprisal)
         ratios = {
             "Asking": [(float(bool(ASKING.search(text))), 1) for text in texts.values()],
             "Entities": [entities_mentioned(texts[key], self.knowledge(key)) for key in keys],
-            "Outside": [outside.surprisal(text) for text in texts.values()],
+            "Outside": [outside(text) for text in texts.values()],
         }
         for column, scale in COLUMNS.items():
             if column not in ratios:
                 ratios[column] = scorer.score(METRICS[scale.name], keys)
-        frame = responses[KEY_COLUMNS].assign(system=name, group=[self.by_id[key.item_id].group for key in keys])
+        frame = responses[KEY_COLUMNS].assign(group=[self.by_id[key.item_id].group for key in keys])
         scores = {column: frame.join(score_table(found), how="inner") for column, found in ratios.items()}
-        return Row(name, texts, scores, seconds)
+        rows = {}
+        for name, own_seconds in seconds.items():
+            own_texts = {key: text for key, text in texts.items() if key.system == name}
+            own_scores = {column: table[table["system"] == name] for column, table in scores.items()}
+            rows[name] = Row(name, own_texts, own_scores, own_seconds)
+        return rows
 
     def knowledge(self, key):
         return self.by_id[key.item_id].segments["knowledge"]
@@ -198,18 +210,17 @@ def note(text):
     print(text, file=sys.stderr, flush=True)
 
 
-def show_progress(row, baseline, samples):
+def show_samples(row, samples):
     texts = list(row.texts.values())
     words = sum(len(text.split()) for text in texts) / len(texts)
     empty = sum(not text.strip() for text in texts)
-    note(f"{line(row.name, cells(row, baseline, {}))} {row.seconds:.1f} s, {words:.1f} words, {empty} empty")
+    note(f"{row.name}: {words:.1f} words, {empty} empty")
     for text in [text for key, text in row.texts.items() if key.run == 1][:samples]:
         note(f"    {text!r}")
 
 
 def effects(bench, args):
     model = knoblab.load(args.model)
-    outside = OutsideModel(args.outside_model)
     knobs = knobs_for(model, args.exemplars)
     if not args.exemplars:
         note("There will be no row for exemplars without --exemplars.")
@@ -220,17 +231,20 @@ def effects(bench, args):
         knobs = {name: keys for name, keys in knobs.items() if name == NONE or keys.keys() & args.only}
 
     header = line("Knob", [*COLUMNS, "Time"])
-    note(f"{args.model}: {len(bench.items)} contexts x {args.runs} runs on {machine()}\n{header}")
-    rows = {}
+    note(f"{args.model}: {len(bench.items)} contexts x {args.runs} runs on {machine()}")
+    seconds = {}
     for name, keys in knobs.items():
         try:
-            rows[name] = bench.measure(name, bench.pipeline(model, keys), outside)
+            seconds[name] = bench.seconds(bench.pipeline(model, {name: keys}))
         except UserError as error:
             if name == NONE:
                 raise
-            note(f"| {name} | refused: {error}")
+            note(f"{name}: refused: {error}")
         else:
-            show_progress(rows[name], rows[NONE], args.samples)
+            note(f"{name}: {seconds[name]:.1f} s")
+    rows = bench.rows(bench.pipeline(model, {name: knobs[name] for name in seconds}), seconds)
+    for row in rows.values():
+        show_samples(row, args.samples)
 
     stars = {column: starred(column, rows[NONE], rows.values()) for column in COLUMNS}
     print(header)
@@ -246,7 +260,7 @@ def precision(bench, args):
     for name, keys in {NONE: {}, "knowledge x 5": {"bias": {"knowledge": 5}}}.items():
         means = []
         for model in (exact, reduced):
-            pipeline = bench.pipeline(model, keys, max_new_tokens=1)
+            pipeline = bench.pipeline(model, {name: keys}, max_new_tokens=1)
             scores = run_trial(pipeline, bench.items, 1, MetricsSpec(names=[scale.name])).scores[scale.name]
             means.append(scale.value(scale.parts(scores).sum(axis=0)))
         print(f"{args.model}, {name}: {means[0]:.3f} in fp32, {means[1] / means[0] - 1:+.2%} in bf16")
@@ -256,7 +270,8 @@ def main():
     parser = argument_parser(__doc__)
     parser.add_argument("model")
     parser.add_argument("data", help="contexts as `knoblab topical-chat` writes them")
-    parser.add_argument("--contexts", type=int, default=200)
+    parser.add_argument("--contexts", type=int, default=100)
+    parser.add_argument("--timed", type=int, default=12, help="how many of the contexts are timed")
     parser.add_argument("--runs", type=int, default=1)
     parser.add_argument("--chat", action="store_true", help="real turns, and the knowledge in a system message")
     parser.add_argument("--only", nargs="+", metavar="KEY", help="the rows that set these keys, beside no knob")
