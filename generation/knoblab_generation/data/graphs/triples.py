@@ -19,7 +19,7 @@ KEYS = [
     ("head", "relation", "tail"),
     ("s", "p", "o"),
 ]
-BRACKETS = ["()", "[]", "{}", "<>"]
+BRACKETS = [("(", ")"), ("[", "]"), ("{", "}"), ("<", ">")]
 
 
 class Triple(NamedTuple):

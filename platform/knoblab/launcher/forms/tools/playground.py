@@ -55,9 +55,13 @@ class BoundSlider(forms.BoundField):
         return self.field.initial if value in self.field.empty_values else value
 
 
+class SliderField(forms.FloatField):
+    bound_field_class = BoundSlider
+
+
 def slider(label: str, initial: float, most: float, step: float) -> forms.FloatField:
     widget = Slider({"min": 0, "max": most, "step": step})
-    return forms.FloatField(label=label, initial=initial, required=False, widget=widget, bound_field_class=BoundSlider)
+    return SliderField(label=label, initial=initial, required=False, widget=widget)
 
 
 class KnobsForm(forms.Form):
