@@ -123,3 +123,8 @@ def test_spans_can_decide_a_planned_look(tmp_path):
     assert (decision.decision, decision.look, decision.holds) == ("different", 1, True)
     assert decision.difference == pytest.approx((5.2 + 5) / 2)
     assert_analyze_repeats(tmp_path / "out")
+
+
+def test_an_export_before_any_rating_gives_no_advice_on_scales(tmp_path):
+    exports.export(launch(write_experiment(tmp_path, 3, rating={"rubric": RUBRIC})), tmp_path / "out")
+    assert "--scale" not in (tmp_path / "out/report.html").read_text()

@@ -46,7 +46,7 @@ def match(marked: Marked | None, ratings: pd.DataFrame, scales: list[Scale]) -> 
             _refuse_lacking_texts(marked, own_ratings)
         found.reading.append(line)
         found.marked[scale.name] = Marked(own, marked.texts)
-    if marked.spans.empty and not found.marked:
+    if marked.spans.empty and rated and all(scale.type != "spans" for scale in scales):
         notes.append(f"{SPANS_FILE} has no spans. If the ratings are penalties for spans, pass --scale spans.")
     if found.marked and marked.texts is None:
         notes.append(f"There is no {TEXTS_FILE} with {SPANS_FILE}, so there is no word agreement and no shaded text.")
