@@ -17,12 +17,14 @@ class JudgeStatus:
     unreadable: int
     input_tokens: int
     output_tokens: int
+    commonest_fault: str  # why answers are missing
 
     def __str__(self) -> str:
-        unreadable = f", {self.unreadable:,} unreadable and so missing" if self.unreadable else ""
+        unreadable = f", {self.unreadable:,} missing" if self.unreadable else ""
+        cause = f" The commonest cause of a missing one: {self.commonest_fault}" if self.commonest_fault else ""
         return (
             f"{self.judged:,} of {self.expected:,} judgements{unreadable}; "
-            f"{self.input_tokens:,} tokens in and {self.output_tokens:,} out"
+            f"{self.input_tokens:,} tokens in and {self.output_tokens:,} out.{cause}"
         )
 
 
@@ -36,6 +38,7 @@ def judge_statuses(experiment: Experiment) -> list[JudgeStatus]:
             unreadable=sum(record.missing.values()),
             input_tokens=record.input_tokens,
             output_tokens=record.output_tokens,
+            commonest_fault=record.commonest_fault,
         )
         for record in records(experiment)
     ]

@@ -91,4 +91,12 @@ def _record(judging: Judging) -> JudgeRecord:
         input_tokens=sum(group["tokens_in"] for group in groups),
         output_tokens=sum(group["tokens_out"] for group in groups),
         libraries=judging.versions,
+        commonest_fault=_commonest_fault(judging) if missing.total() else "",
     )
+
+
+def _commonest_fault(judging: Judging) -> str:
+    faults = judging.answers.exclude(fault="").values_list("fault").annotate(count=Count("id"))
+    for fault, _ in faults.order_by("-count", "fault")[:1]:
+        return f"{fault[0].upper()}{fault[1:].removesuffix('.')}."
+    return ""

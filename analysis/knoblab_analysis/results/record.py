@@ -74,4 +74,5 @@ class JudgeRecord:
     input_tokens: int
     output_tokens: int
     libraries: dict[str, str]
+    commonest_fault: str = ""  # among the missing answers, as a sentence
     examples: dict[str, str] = field(default_factory=dict)  # by criterion: its whole prompt for one text

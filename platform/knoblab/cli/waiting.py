@@ -50,7 +50,7 @@ def summary(experiment: Experiment) -> str:
     for system in experiment.systems.hosted():
         sentence += f"\n{_usage(system)}"
     for judge in judge_statuses(experiment):
-        sentence += f"\nJudge '{judge.name}': {judge}."
+        sentence += f"\nJudge '{judge.name}': {judge}"
     for change in versions.warnings(records(experiment)):
         sentence += f"\n{change} Under a new name, the judge answers everything anew."
     if warning := cutoffs.warning(experiment):

@@ -43,7 +43,16 @@ def test_status_counts_what_a_failed_job_has_stored(tmp_path, judge_server):
     work()
     found = status(experiment, "")
     assert [(stage.name, stage.done, stage.total) for stage in found.stages] == [("Judging", 5, 6)]
-    assert str(found.judges[0]).startswith("5 of 6 judgements, 1 unreadable")
+    assert str(found.judges[0]).startswith("5 of 6 judgements, 1 missing")
+
+
+def test_status_and_the_overview_name_the_commonest_cause_of_missing_judgements(tmp_path, judge_server, client):
+    judge_server.reply = lambda request: completion("{}" if "to 0, kind 0" in request.text else "Lovely!")
+    experiment = launch(write_judged(tmp_path))
+    work()
+    assert str(status(experiment, "").judges[0]).endswith("cause of a missing one: The reply is not JSON.")
+    client.force_login(experiment.owner)
+    assert "The reply is not JSON." in texts(client.get(f"/experiments/{experiment.id}/").text, "#judges")[0]
 
 
 def test_the_overview_of_a_large_experiment_reads_no_responses(tmp_path, judge_server, client, monkeypatch):
