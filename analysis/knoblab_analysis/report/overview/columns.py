@@ -64,6 +64,10 @@ class Column:
     def of_means(self) -> list[Footnote]:
         return footnotes.of_means(self.measure)
 
+    @cached_property
+    def has_long_means(self) -> bool:
+        return bool(self.of_means) or any(len(cell.mean) > len("99.9%") for cell in self.cells)
+
     @property
     def footnotes(self) -> list[Footnote]:
         """Of its heading."""

@@ -36,3 +36,12 @@ def test_metrics_have_titles_and_rates_are_percentages(tmp_path):
     assert titles == ["ROUGE-L to the knowledge", "Responses with a question"]
     assert "75.0% ↑ higher +75.0 pp" in text(cell(report, "beta-sys", "question_rate"))
     assert "Responses with a question" in sentences(report)[0]
+
+
+def test_a_column_with_100_percent_gets_room_for_it(tmp_path):
+    metrics = {"names": ["length", "question_rate"]}
+    path = write_experiment(tmp_path, 4, "ab", lambda context, _: f"Is {context} it?", metrics=metrics, rating=None)
+    experiment = launch(path)
+    work()
+    exports.export(experiment, tmp_path / "out")
+    assert {wide["data-criterion"] for wide in read(tmp_path / "out").select(".long-means")} == {"question_rate"}
