@@ -148,6 +148,19 @@ class Design(Terms):
         headings = [self.rubric.headings.get(name, readable(name)) for name in unlabelled]
         return rubrics.texts(self.rubric) + headings
 
+    def notes_on_wording(self) -> list[str]:
+        """Texts are translated by their wording, so that an edited copy of a built-in rubric stays translated."""
+        if self.rubric.name in BUILT_IN:
+            return []
+        own = [text for text in rubrics.texts(self.rubric) if text not in self.strings]
+        translated = [repr(text) for text in own if self.wording.study_text(text) != text]
+        if not translated:
+            return []
+        return [
+            f"Raters will read these texts of your rubric in '{self.language}', since a built-in rubric has them too: "
+            f"{', '.join(translated)}. To keep one as it is, map it to itself in [rating.strings]."
+        ]
+
     def capped(self, pages: int) -> int:
         """How many of these pages one rater may do."""
         return min(pages, self.contexts_per_rater or pages)

@@ -154,6 +154,7 @@ def resolve_chosen(spec: ExperimentFile, items: list[Item], read: Read) -> Resol
         design = design.model_copy(update={"graphs": [name for name in design.show if name in spec.data.graphs]})
         in_documents, notes = documents.are_shown(spec.rating, design, spec.data, items)
         design = design.model_copy(update={"documents": in_documents})
+        notes += design.notes_on_wording()
     if design and design.stop_early and design.rubric.compares_responses and len(design.systems) > 2:
         notes.append(
             "Decided systems will stay on the pages, since a 'best' question needs the same rivals throughout."
