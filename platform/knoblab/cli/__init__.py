@@ -1,5 +1,6 @@
 import argparse
 import io
+import os
 import signal
 import sys
 from collections.abc import Sequence
@@ -31,6 +32,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a stopped worker hands its job back
     try:
         args.run(args)
+        sys.stdout.flush()
+    except BrokenPipeError:  # its reader has had enough, as `head` does
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit would fail too
+        return 128 + 13  # as if by SIGPIPE
     except KeyboardInterrupt:
         print("\nStopped. Finished work is kept, and the same command goes on from there.", file=sys.stderr)
         return 130

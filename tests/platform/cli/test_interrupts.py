@@ -34,3 +34,10 @@ def test_ctrl_c_while_waiting_for_the_database_leaves_it_unlocked(site):
             print("free")
     """
     assert subprocess.check_output([sys.executable, "-c", script], env=site.env, text=True) == "free\n"
+
+
+def test_a_reader_that_has_gone_is_no_error_to_report(site):
+    command = [sys.executable, "-m", "knoblab", "strings", "de"]
+    with subprocess.Popen(command, env=site.env, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as running:
+        running.stdout.close()
+        assert (running.stderr.read(), running.wait()) == (b"", 128 + signal.SIGPIPE)

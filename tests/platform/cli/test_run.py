@@ -27,3 +27,8 @@ def test_the_shipped_examples_run_and_open_for_rating(site, name):
     assert "Rating is open" in site.run("run", f"examples/{name}.toml")
     site.run("export", name, "--out", "out")
     assert sum(float(row["rouge_k"]) > 0 for row in rows(site.folder / "out/responses.csv")) >= 6
+
+
+def test_run_suggests_as_many_links_as_a_response_has_raters(site):
+    path = write_experiment(site.folder, 2, rating={"raters_per_response": 2})
+    assert "--count 2," in site.run("run", path)

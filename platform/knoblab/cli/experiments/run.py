@@ -63,7 +63,9 @@ def run(args: Namespace) -> None:
     print(waiting.summary(experiment))
     study = Study.objects.filter(experiment=experiment).first()  # a wave may have opened meanwhile
     if study and not study.is_closed:
-        print(f"Rating is open: knoblab invite {name} --count 3, then knoblab serve")
+        design = study.design
+        count = design.overlap.raters if design.overlap else design.raters_per_response
+        print(f"Rating is open: knoblab invite {name} --count {count}, then knoblab serve")
     print(f"For the results: knoblab export {name} --out results")
 
 

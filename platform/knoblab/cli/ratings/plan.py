@@ -81,7 +81,7 @@ def _print_looks(comparison: planner.Comparison) -> None:
 def _print_block(choice: planner.Choice, criterion: str | None) -> None:
     named = [criterion] if criterion else []
     unnamed = [f"CRITERION_{place + 1}" for place in range(len(named), choice.question.criteria)]
-    print("\n# The recommended design. Your other keys of [rating] go right under its heading.")
+    print("\n# The recommended design. It replaces your [rating], whose other keys go right under this heading.")
     if choice.stops_early and unnamed:
         print(f"# Replace {', '.join(unnamed)} with what decides in your rubric.")
     if choice.per_context == 1 and choice.question.overlap is None:
