@@ -53,8 +53,8 @@ def examples(plan: Finetuning, read: Read) -> tuple[list[Example], list[Example]
 
 
 def notes(plan: Finetuning, read: Read, record: TrainingRecord) -> list[str]:
-    """On what the training left out."""
-    found = []
+    """On what the perplexity rests on, and what the training left out."""
+    found = [f"Examples that it was validated on: {record.results['validated']:,.0f}."]
     for path in dict.fromkeys(filter(None, [plan.train, plan.valid])):
         if skipped := sum(not item.reference for item in _read_contexts(path, plan, read)):
             found.append(f"Contexts in {path} that were skipped, having no human response: {skipped:,}.")

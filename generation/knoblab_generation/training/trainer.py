@@ -97,6 +97,7 @@ def _train(
 
     state = trainer.state
     results = {"steps": state.global_step, "epochs": state.epoch or 0, "perplexity": state.best_metric or math.nan}
+    results["validated"] = len(valid)
     results["cut"] = sum(len(ids) > MAX_RESPONSE_TOKENS for ids in _response_ids([*train, *valid], tokenizer))
     record = TrainingRecord(layout=layout, base=base, settings=settings.model_dump(), results=results)
     finished = work / "finished"

@@ -43,7 +43,8 @@ def test_fine_tuning_is_a_job_whose_model_an_experiment_can_name(tmp_path, setti
     train = upload("t.jsonl", (tmp_path / "made.jsonl").read_text())
     assert "queued" in client.post("/finetune/", form | {"train": train}, follow=True).text
     work()
-    assert "Validation perplexity" in visible_text(client.get("/finetune/").text)
+    shown = visible_text(client.get("/finetune/").text)
+    assert "Validation perplexity" in shown and "validated on: 1." in shown
     assert "already a model called" in visible_text(client.post("/finetune/", form).text)
     experiment = launch(path)
     work()
