@@ -11,7 +11,7 @@ from transformers import AutoModelForMaskedLM
 from knoblab_analysis.metrics.resources.encoders import Encoder
 from knoblab_generation.backends import resident
 from knoblab_generation.backends.base import ModelError
-from knoblab_generation.backends.checkpoint import pin_unchanged
+from knoblab_generation.backends.checkpoint import last_written, pin_unchanged
 from knoblab_generation.backends.pretrained import load_model, load_tokenizer
 from knoblab_generation.backends.shared.linear import pack_linears
 from knoblab_generation.prompts.tokens import added_tokens
@@ -27,7 +27,7 @@ def masked_lm(name: str, revision: str | None = None) -> Encoder:
         pack_linears(model.base_model)  # a head may read its layers' weights itself
         return Encoder(model, tokenizer)
 
-    return resident.keep_loaded(("masked_lm", name, revision), name, load)
+    return resident.keep_loaded(("masked_lm", name, revision, last_written(name)), name, load)
 
 
 def pseudo_log_likelihoods(encoder: Encoder, texts: Sequence[str]) -> list[float | None]:
