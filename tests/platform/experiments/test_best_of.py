@@ -9,6 +9,7 @@ from knoblab.experiments.inputs import Inputs
 from knoblab.experiments.managing.deleting import delete
 from knoblab_analysis.export.exports import export
 from knoblab_analysis.export.selections import chosen_by
+from knoblab_analysis.metrics.resources import encoders
 from knoblab_analysis.report.overview.terminal import first_screen
 from knoblab_core.errors import UserError
 from knoblab_core.jobs import queue
@@ -97,7 +98,7 @@ def test_every_output_flags_the_metric_that_chose_also_when_analysed_again(tmp_p
             assert (folder / name).read_text().count(r"\odot") >= 2
 
 
-def test_a_classifier_in_a_folder_is_pinned_kept_loaded_flagged_and_exported(tmp_path):
+def test_a_classifier_in_a_folder_is_pinned_kept_loaded_flagged_and_exported(tmp_path, monkeypatch):
     save_tiny(tmp_path / "writer", tiny_config("llama"))
     folder = save_encoder(tmp_path / "nli", "bert")
     best_of = {"count": 2, "classifier": "./nli", "label": "entailment"}
@@ -106,7 +107,9 @@ def test_a_classifier_in_a_folder_is_pinned_kept_loaded_flagged_and_exported(tmp
     experiment = launch(path)
     work()
     assert Response.objects.count() == 4 and chosen_by(experiment) == {"best": ["faithful_k"]}
-    assert resident.keep_loaded(("classifier", folder, experiment.systems.get().critic_revision), "", lambda: None)
+    with monkeypatch.context() as patched:
+        patched.setattr(encoders, "load_model", None)  # so that loading it again would fail
+        assert encoders.classifier(folder, experiment.systems.get().critic_revision)
     export(experiment, tmp_path / "out")
     rerun = tomllib.loads((tmp_path / "out/experiment.toml").read_text())
     assert rerun["systems"][0]["best_of"] == best_of | {"classifier": folder}

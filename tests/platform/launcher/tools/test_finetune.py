@@ -134,10 +134,10 @@ def test_only_its_owner_stops_a_training_and_it_resumes_only_while_its_name_is_f
 
 
 def test_the_page_says_what_training_skipped_and_cut(settings, tiny_bart):
-    shutil.copytree(tiny_bart, settings.HOME / "models/tiny")
+    shutil.copytree(tiny_bart, settings.HOME / "models/small")
     rows = f"history,knowledge,response\nHi,A,Yes\nHi,B,\nHi,C,\nHi,D,{'word ' * 200}\nHi,E,No\n"
     client = signed_in("admin")
-    client.post("/finetune/", {"name": "mine", "model": "tiny", "max_steps": "1", "train": upload("t.csv", rows)})
+    client.post("/finetune/", {"name": "counted", "model": "small", "max_steps": "1", "train": upload("t.csv", rows)})
     work()
     page = visible_text(client.get("/finetune/").text)
     assert "no human response: 2." in page and "cut at 128 tokens: 1." in page
