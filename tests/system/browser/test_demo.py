@@ -13,7 +13,7 @@ def test_the_demo_goes_from_nothing_to_interim_results(sites, visit):
     page = visit(rater)
     begin(page)
     for done in range(2):
-        expect(page.get_by_text(f"{done} of 16 done")).to_be_visible()
+        expect(page.get_by_text(f"{done} of 12 done")).to_be_visible()
         save(page, "".join(f"y{1 + n}{5 - n}" for n in range(page.locator(".head").count())))
     page = visit(admin)
     page.get_by_role("link", name="Results").click()
