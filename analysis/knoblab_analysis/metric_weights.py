@@ -1,13 +1,14 @@
 """Which weights a metric's scores come from. A folder's may be replaced while its path stays the same."""
 
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from pathlib import Path
 
 from knoblab_analysis.metrics import METRICS
 from knoblab_analysis.metrics.choosing import MetricsSpec
 from knoblab_analysis.models import Scoring
 from knoblab_core.errors import UserError
-from knoblab_generation.backends.checkpoint import CONFIG_FILE, is_folder, pin
+from knoblab_generation.backends.checkpoint import CONFIG_FILE, is_folder, last_written, pin
 from knoblab_generation.models import Experiment
 
 Weights = Mapping[str, str]  # a folder's hash, by metric
@@ -19,7 +20,7 @@ def present(names: Iterable[str], options: MetricsSpec) -> Weights:
     for name in names:
         for key, model in options.models.items():
             if key in METRICS[name].options and is_folder(model) and (Path(model) / CONFIG_FILE).is_file():
-                found[name] = pin(model).revision
+                found[name] = _folder_hash(model, last_written(model))
     return found
 
 
@@ -44,3 +45,9 @@ def refuse_replaced(scorings: Iterable[Scoring], weights: Weights) -> None:
 def record(experiment: Experiment, weights: Weights) -> None:
     for name, digest in weights.items():
         experiment.scorings.filter(metric=name, weights="").update(weights=digest)
+
+
+@lru_cache(maxsize=8)
+def _folder_hash(folder: str, written: tuple[int, ...]) -> str:
+    """Every job that scores asks for it, so the weights are read again only when they would be loaded again."""
+    return pin(folder).revision
