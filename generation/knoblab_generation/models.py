@@ -113,6 +113,11 @@ class System(models.Model):
         return not self.settings
 
     @property
+    def name_in_file(self) -> str:
+        """A point of a sweep has the sweep's."""
+        return str(self.sweep["name"]) if self.sweep else self.name
+
+    @property
     def function(self) -> str:
         """`module:function`, if its responses came from one. `revision` is then a digest of that code."""
         return self.source if self.imported else ""

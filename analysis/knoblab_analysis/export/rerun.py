@@ -109,7 +109,7 @@ def _stored_contexts(experiment: Experiment, data: Table) -> Table:
 def _system_tables(file: Table, systems: list[System], folder: inputs.InputFolder, from_inputs: bool) -> list[Table]:
     tables = []
     for table in file["systems"]:
-        points = [system for system in systems if _name_in_file(system) == table["name"].strip()]
+        points = [system for system in systems if system.name_in_file == table["name"].strip()]
         first = points[0]
         if "responses" in table and (from_inputs or table["responses"] == REFERENCE):
             tables.append(table)
@@ -128,10 +128,6 @@ def _with_example_columns(table: Table, system: System) -> Table:
     reading = system.recipe.exemplars.file.reading
     columns = reading.model_dump(include={"segments", "response", "id", "group", "lists"}, exclude_none=True)
     return table | {"exemplars": table["exemplars"] | columns}
-
-
-def _name_in_file(system: System) -> str:
-    return str(system.sweep["name"]) if system.sweep else system.name
 
 
 def _imported(system: System, folder: inputs.InputFolder) -> Table:

@@ -108,7 +108,7 @@ def rename_judge(experiment: Experiment, old: str, new: str) -> str:
 
 def system_names(experiment: Experiment) -> list[str]:
     """As the file has them: one for a whole sweep."""
-    return list(dict.fromkeys(_name_in_file(system) for system in experiment.systems.all()))
+    return list(dict.fromkeys(system.name_in_file for system in experiment.systems.all()))
 
 
 def once_called(name: str) -> Experiment | None:
@@ -135,18 +135,14 @@ def rename_in_rating(rating: Document, names: Mapping[str, str]) -> None:
         plan["baseline"] = names[baseline]
 
 
-def _name_in_file(system: System) -> str:
-    return str(system.sweep["name"]) if system.sweep else system.name
-
-
 def _systems_called(experiment: Experiment, name: str) -> list[System]:
     systems = list(experiment.systems.all())
-    found = [system for system in systems if _name_in_file(system) == name]
+    found = [system for system in systems if system.name_in_file == name]
     if found:
         return found
     for system in systems:
         if system.name == name:
-            raise UserError(f"'{name}' is one point of a sweep. Rename the whole sweep, '{_name_in_file(system)}'.")
+            raise UserError(f"'{name}' is one point of a sweep. Rename the whole sweep, '{system.name_in_file}'.")
     raise UserError(f"'{experiment.name}' has no system '{name}'. {suggest(name, system_names(experiment))}")
 
 
@@ -154,7 +150,7 @@ def _refuse_taken(experiment: Experiment, names: dict[str, str], new: str) -> No
     """Names that differ only in letter case or the like count as one, as they do in the file."""
     wanted = {plain(name) for name in [new, *names.values()]}
     for other in experiment.systems.exclude(name__in=names):
-        for name in (other.name, _name_in_file(other)):
+        for name in (other.name, other.name_in_file):
             if plain(name) in wanted:
                 raise UserError(f"There is already a system called '{name}'. Choose another name.")
 
