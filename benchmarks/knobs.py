@@ -23,6 +23,7 @@ from pathlib import Path
 import pandas as pd
 import torch
 from common import argument_parser, machine
+from markdown_tables import print_header, print_row
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 import knoblab
@@ -202,10 +203,6 @@ def cells(row, baseline, stars):
     return [*shown, f"{row.seconds / baseline.seconds:.2f}"]
 
 
-def line(name, shown):
-    return f"| {name} | {' | '.join(shown)} |"
-
-
 def note(text):
     print(text, file=sys.stderr, flush=True)
 
@@ -230,7 +227,6 @@ def effects(bench, args):
             raise SystemExit(f"--only: there is no row for '{min(unknown)}'. Choose from {', '.join(sorted(known))}.")
         knobs = {name: keys for name, keys in knobs.items() if name == NONE or keys.keys() & args.only}
 
-    header = line("Knob", [*COLUMNS, "Time"])
     note(f"{args.model}: {len(bench.items)} contexts x {args.runs} runs on {machine()}")
     seconds = {}
     for name, keys in knobs.items():
@@ -247,10 +243,10 @@ def effects(bench, args):
         show_samples(row, args.samples)
 
     stars = {column: starred(column, rows[NONE], rows.values()) for column in COLUMNS}
-    print(header)
-    print("|---" * (len(COLUMNS) + 2) + "|")
+    print_header("Knob", *COLUMNS, "Time")
     for name in knobs:
-        print(line(name, cells(rows[name], rows[NONE], stars) if name in rows else ["refused", *[""] * len(COLUMNS)]))
+        shown = cells(rows[name], rows[NONE], stars) if name in rows else ["refused", *[""] * len(COLUMNS)]
+        print_row(name, *shown)
 
 
 def precision(bench, args):
