@@ -13,6 +13,8 @@ from knoblab_generation.prompts.wording import HISTORY
 from knoblab_generation.settings import PROMPT, Decoding
 from knoblab_generation.spec import DataSpec, Recipe, SystemSpec
 
+USUAL_DATA = DataSpec(path=["-"])  # a history and knowledge
+
 
 def resolve(
     system: SystemSpec,
@@ -20,13 +22,13 @@ def resolve(
     decoding: Decoding,
     seed: int,
     read: Read,
-    segments: Collection[str] = ("history", "knowledge"),
+    data: DataSpec = USUAL_DATA,
     passages: Collection[str] = (),
-    data: DataSpec | None = None,
 ) -> Recipe:
-    """`model` and `decoding` are the experiment's, which a system's own override. The model is to read `segments`.
+    """`model` and `decoding` are the experiment's, which a system's own override.
 
-    `passages` are the segments that are lists of passages. A file of examples is read like `data`.
+    `data` says which segments the model reads, and how a file of examples is read. `passages` are the segments that
+    are lists of passages.
     """
     model = _model_of(system, model)
     decoding_keys = decoding.model_dump(include=set(Decoding.model_fields))
@@ -34,18 +36,16 @@ def resolve(
         decoding_keys |= system.own_decoding(system.decoding)
 
     settings: dict[str, Any] = {"model": model, "decoding": decoding_keys, "prompt_format": 2}
-    settings["passages"] = sorted(set(passages) & set(segments))
+    settings["passages"] = sorted(set(passages) & set(data.prompted))
     if not model.prompt:
-        settings["default_prompt"] = model.default_prompt(segments)
+        settings["default_prompt"] = model.default_prompt(data.prompted)
     for knob in KNOBS:
         settings |= knob.resolve(system, seed, read).model_dump()
     recipe = Recipe.model_validate(settings)
     if not system.exemplars:
         return recipe
     try:
-        retrieval = system.exemplars.resolve(
-            data or DataSpec(path=[system.exemplars.path]), recipe.wording.segments, read
-        )
+        retrieval = system.exemplars.resolve(data, recipe.wording.segments, read)
     except UserError as error:
         raise UserError(f"System '{system.name}', {error}") from None
     return recipe.model_copy(update={"exemplars": retrieval})

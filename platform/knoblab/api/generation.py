@@ -130,9 +130,7 @@ class Steerable:
                     f"System '{system.name}': these systems all use the loaded model, so they cannot have 'responses' "
                     f"other than '{REFERENCE}', and their 'model' can set only {', '.join(WORDING_KEYS)}."
                 )
-            found[system.name] = recipes.resolve(
-                system, self.spec, decoding, seed, _read, data.prompted, passages, data
-            )
+            found[system.name] = recipes.resolve(system, self.spec, decoding, seed, _read, data, passages)
             recipes.check_contexts(system.name, found[system.name], items)
             recipes.check_unprompted(system.name, found[system.name], data.unprompted)
             check_as_new(system.name, found[system.name], self.backend, list(items[0].segments))

@@ -123,9 +123,7 @@ def resolve_chosen(spec: ExperimentFile, items: list[Item], read: Read) -> Resol
     generated = {}
     for system in systems:
         if system.uses_model:
-            recipe = recipes.resolve(
-                system, spec.model, spec.decoding, spec.seed, read, spec.data.prompted, passages, spec.data
-            )
+            recipe = recipes.resolve(system, spec.model, spec.decoding, spec.seed, read, spec.data, passages)
             recipes.check_segments(system.name, recipe, segments)
             recipes.check_unprompted(system.name, recipe, spec.data.unprompted)
             recipes.check_contexts(system.name, recipe, items)

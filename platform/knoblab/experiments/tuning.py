@@ -96,14 +96,7 @@ class Search:
         passages = spec.data.passages_in(contexts[0].segments)
         for value in values:
             systems[str(value)] = recipes.resolve(
-                self.system_at(value),
-                spec.model,
-                spec.decoding,
-                spec.seed,
-                self.read,
-                spec.data.prompted,
-                passages,
-                spec.data,
+                self.system_at(value), spec.model, spec.decoding, spec.seed, self.read, spec.data, passages
             )
             recipes.check_contexts("tuned", systems[str(value)], contexts)
             check_as_new(self.origin.name, systems[str(value)], self.backend, list(contexts[0].segments))

@@ -40,9 +40,7 @@ def resolved(rows=ROWS, data=None, model="any", passages=(), **keys):
         keys["exemplars"] = {"path": "some/pool.jsonl"} | keys["exemplars"]
     decoding = DecodingSpec(max_new_tokens=5)
     system = SystemSpec(name="s", **keys)
-    return recipes.resolve(
-        system, ModelSpec(name=model), decoding, 0, lambda path: contents, data.prompted, passages, data
-    )
+    return recipes.resolve(system, ModelSpec(name=model), decoding, 0, lambda path: contents, data, passages)
 
 
 def ids(recipe, context):
